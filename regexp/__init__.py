@@ -1,0 +1,1 @@
+"""Regularization experiments on neural networks."""
