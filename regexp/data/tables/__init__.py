@@ -1,0 +1,25 @@
+"""A user's file to typed columns to arrays. `docs/reading-tables.md` gives the rules.
+
+file ─ files ─▶ Cells ─ roles, target ─▶ Schema ─ features ─▶ x
+"""
+
+from regexp.data.tables.features import encode
+from regexp.data.tables.like import load_like, read_cells
+from regexp.data.tables.load import load_table
+from regexp.data.tables.names import find_column
+from regexp.data.tables.reading import Reading
+from regexp.data.tables.schema import Feature, Schema, numeric_schema
+from regexp.data.tables.table import Table
+
+__all__ = [
+    "Feature",
+    "Reading",
+    "Schema",
+    "Table",
+    "encode",
+    "find_column",
+    "load_like",
+    "load_table",
+    "numeric_schema",
+    "read_cells",
+]

@@ -1,0 +1,101 @@
+"""A table as its file has it: named Arrow columns of text, or of numbers where it is typed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+GAP_WORDS = (
+    *("", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "missing", r"\n"),
+    *("?", "-", "--", "–", "—", ".", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
+)
+
+
+@dataclass(frozen=True)
+class Cells:
+    columns: dict[str, pa.ChunkedArray]
+    notes: tuple[str, ...] = ()
+    has_header: bool = True
+    delimiter: str | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(column.type))
+
+
+def text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Each cell as text without padding; empty for a null."""
+    return pc.utf8_trim(column.cast(pa.string()).fill_null(""), " \t\r\n\0\xa0\u3000")
+
+
+def is_gap(words: pa.ChunkedArray, codes: Iterable[str] = ()) -> np.ndarray:
+    """Which trimmed cells are empty, a usual word for a gap, or one of the user's `codes`."""
+    gaps = pa.array([*GAP_WORDS, *(code.strip().lower() for code in codes)])
+    return mask(pc.is_in(pc.utf8_lower(words), gaps))
+
+
+def matches(words: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return mask(pc.match_substring_regex(words, f"^(?:{pattern})$"))
+
+
+def mask(flags: pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(flags, dtype=bool)
+
+
+def distinct(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """The different cells in order of appearance, and each row's index among them."""
+    encoded = column.dictionary_encode(null_encoding="encode").combine_chunks()
+    return encoded.dictionary, np.asarray(encoded.indices, dtype=np.int64)
+
+
+def spread(column: pa.ChunkedArray, n: int) -> pa.ChunkedArray:
+    """About `n` cells, in ten runs from along the column; all of them if it is short."""
+    if len(column) <= n:
+        return column
+    runs = [column.slice(i * len(column) // 10, max(n // 10, 1)) for i in range(10)]
+    return pa.chunked_array([chunk for run in runs for chunk in run.chunks], column.type)
+
+
+def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A typed column as numbers if it is numbers, and otherwise as text."""
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return column
+    if pa.types.is_decimal(column.type):
+        return column.cast(pa.float64())
+    if pa.types.is_duration(column.type):
+        return pa.chunked_array([column.to_pandas().dt.total_seconds()])
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:  # lists, records and raw bytes
+        return written(column.to_pylist())
+
+
+def written(values: Iterable[object]) -> pa.ChunkedArray:
+    return pa.chunked_array([[None if v is None else str(v) for v in values]], pa.string())
+
+
+def from_series(series: pd.Series) -> pa.ChunkedArray:
+    try:
+        return plain(pa.table({"": series}).column(0))
+    except (pa.ArrowException, OverflowError):  # objects of mixed types
+        return written(series.astype(object).where(series.notna(), None))
+
+
+def count_copies(columns: Iterable[pa.ChunkedArray], rows: np.ndarray) -> int:
+    """How many of `rows` repeat an earlier one in every column."""
+    group = np.zeros(len(rows), dtype=np.int64)
+    for column in columns:
+        values, codes = distinct(column.take(rows))
+        group = pd.factorize(group * len(values) + codes)[0]
+        shared = np.bincount(group)[group] > 1
+        rows, group = rows[shared], group[shared]
+        if not len(rows):
+            break
+    return len(rows) - len(np.unique(group))

@@ -1,0 +1,123 @@
+"""Cells to x. Training, `dataset.test` and `predict` all come through here."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from regexp.data.tables.cells import from_series, is_gap, text
+from regexp.data.tables.dates import parse_clock, parse_dates
+from regexp.data.tables.labels import parse_labels, recode
+from regexp.data.tables.names import listing, require_columns
+from regexp.data.tables.numbers import OTHER, decimal_mark, parse_numbers
+from regexp.data.tables.schema import Column, Notation, Schema
+from regexp.errors import UserError
+
+MAX_VALUES = 2_000_000_000
+
+
+def encode(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """x, as (rows, features), from a frame that has training's inputs as text or typed."""
+    position = {str(name): i for i, name in enumerate(frame.columns)}
+    found = require_columns([column.name for column in schema.inputs], position, "The table")
+    twice = set(map(str, frame.columns[frame.columns.duplicated()])) & set(found.values())
+    if twice:
+        raise UserError(f"The table has two columns named {listing(sorted(twice))}. Rename one.")
+    columns = {name: from_series(frame.iloc[:, position[own]]) for name, own in found.items()}
+    return build_x(columns, schema, notation_like(columns, schema), np.arange(len(frame)))
+
+
+def notation_like(columns: dict[str, pa.ChunkedArray], schema: Schema) -> Notation:
+    """Training's notation, with the decimal mark that another file's numbers show, if any."""
+    others = {column.name for column in schema.inputs if column.kind != "numeric"}
+    numeric = (cells for name, cells in columns.items() if name not in others)
+    return replace(schema.notation, decimal=decimal_mark(numeric))
+
+
+def build_x(
+    columns: dict[str, pa.ChunkedArray], schema: Schema, notation: Notation, rows: np.ndarray
+) -> np.ndarray:
+    x, start = _allocate(len(rows), len(schema.features)), 0
+    for column in schema.inputs if len(rows) else ():
+        cells, width = columns[column.name], len(column.features)
+        if column.kind == "categorical":
+            codes = recode(parse_labels(cells, notation), column.levels, notation)[rows]
+            x[:, start : start + width] = codes[:, None] == np.arange(width)
+        else:
+            x[:, start] = values = _values(cells, column, notation, schema.notation)[rows]
+            if column.flags_gaps:
+                x[:, start + 1] = np.isnan(values)
+        start += width
+    return x
+
+
+def _allocate(n_rows: int, n_features: int) -> np.ndarray:
+    if n_rows * n_features > MAX_VALUES:
+        raise UserError(
+            f"{n_rows:,} rows of {n_features:,} encoded inputs need "
+            f"{n_rows * n_features * 8e-9:.0f} GB, and the limit is {MAX_VALUES * 8e-9:.0f} GB. "
+            "Use fewer rows, or leave out columns with dataset.drop."
+        )
+    return np.empty((n_rows, n_features))
+
+
+def _values(cells: pa.ChunkedArray, column: Column, own: Notation, trained: Notation) -> np.ndarray:
+    if column.kind == "numeric":
+        values = _numbers(cells, column, own, trained)
+    else:
+        values = parse_clock(cells) if column.kind == "clock" else _dates(cells, column)
+        values = np.where(is_gap(text(cells), own.missing), np.nan, values)
+    if np.isnan(values).all():
+        _require_gaps(cells, column, own)
+    return values
+
+
+def _numbers(
+    cells: pa.ChunkedArray, column: Column, own: Notation, trained: Notation
+) -> np.ndarray:
+    """Where only "1,234" is to go by, read it as training would, unless its size rules that out."""
+    parsed = parse_numbers(cells, own)
+    if not parsed.unsure:
+        return parsed.values
+    mark = trained.decimal or "."
+    usual, other = (
+        parse_numbers(cells, replace(own, decimal=m)).values for m in (mark, OTHER[mark])
+    )
+    if column.largest is None:
+        return usual
+    return other if _is_near(other, column.largest) > _is_near(usual, column.largest) else usual
+
+
+def _is_near(values: np.ndarray, largest: float) -> bool:
+    """Whether the values are on training's scale. The two readings differ a thousandfold."""
+    return bool(largest / 300 <= np.nanmax(np.abs(values), initial=0) <= largest * 3)
+
+
+def _dates(cells: pa.ChunkedArray, column: Column) -> np.ndarray:
+    dates = parse_dates(cells, column.dayfirst)
+    if dates.unsure or dates.is_mixed:
+        raise UserError(
+            f'The dates in the column "{column.name}" do not show one order of day and month. '
+            "Write them with the year first, such as 2024-01-31."
+        )
+    return dates.values
+
+
+def _require_gaps(cells: pa.ChunkedArray, column: Column, notation: Notation) -> None:
+    """A column without one readable cell is the wrong column, unless all its cells are gaps."""
+    if column.kind == "numeric":
+        words = parse_numbers(cells, notation).strays
+    else:
+        words = text(cells).filter(~is_gap(text(cells), notation.missing))
+    if strangers := _not_in(words.unique().to_pylist(), column.strays):
+        held = {"numeric": "numbers", "date": "dates", "clock": "times of day"}[column.kind]
+        raise UserError(
+            f'The column "{column.name}" held {held} in training, and here it has '
+            f"{listing(strangers)}. Correct it, or leave unknown cells empty."
+        )
+
+
+def _not_in(words: Iterable[str], known: Iterable[str]) -> list[str]:
+    return sorted(set(words) - set(known))

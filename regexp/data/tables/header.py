@@ -1,0 +1,169 @@
+"""Where a table starts and ends among titles, units and totals, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from regexp.data.tables.cells import GAP_WORDS, Cells, is_text, mask, text
+from regexp.data.tables.names import count, listing, loose, tidy
+from regexp.errors import UserError
+
+N_TOP = 60  # rows in which to look for the header
+VALUE = re.compile(r"[-+−(\s$€£¥.,]*\d[-+\d.,:/'’)%$€£¥\seETZ]*")
+TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totale|合計|合计", re.IGNORECASE)
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Top:
+    """The top of a table: its header, if any, and the index of its first data row."""
+
+    names: Row | None
+    start: int
+    notes: tuple[str, ...]
+
+
+def find_top(rows: Sequence[Row], header: bool | None, wanted: Sequence[str]) -> Top:
+    """Find the header among the first non-empty `rows`, with `wanted` names as a clue."""
+    rows = [[tidy(cell) for cell in row] for row in rows]
+    valued = _valued_columns(rows)
+    at = _row_with_names(rows, wanted) if header is not False else None
+    is_named = at is not None
+    at = _first_full_row(rows, valued) if at is None else at
+    notes = [f"Skipped {count(at, 'row')} above the table."] if at else []
+    if not (is_named or (_is_header(rows[at:], valued) if header is None else header)):
+        way_out = " If the first row holds names, set dataset.header=true." * (header is None)
+        return Top(None, at, (*notes, f"No header: columns are named by position.{way_out}"))
+    if _is_units(rows[at + 1 :], valued):
+        return Top(rows[at], at + 2, (*notes, "Skipped a row of units below the header."))
+    return Top(rows[at], at + 1, tuple(notes))
+
+
+def _at(row: Row, i: int) -> str:
+    return row[i] if i < len(row) else ""
+
+
+def _said(cells: Sequence[str]) -> list[str]:
+    return [cell for cell in cells if cell.lower() not in GAP_WORDS]
+
+
+def _valued_columns(rows: Sequence[Row]) -> list[int]:
+    """The columns whose lower rows are mostly numbers or dates."""
+    lower = rows[len(rows) // 2 :][-10:]
+    columns = (_said([_at(row, i) for row in lower]) for i in range(max(map(len, lower))))
+    return [i for i, cells in enumerate(columns) if 2 * _n_values(cells) > len(cells)]
+
+
+def _n_values(cells: Sequence[str]) -> int:
+    return sum(bool(VALUE.fullmatch(cell)) for cell in cells)
+
+
+def _is_data(row: Row, valued: Sequence[int]) -> bool:
+    cells = _said([_at(row, i) for i in valued])
+    return 2 * _n_values(cells) > len(cells)
+
+
+def _width(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _row_with_names(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
+    """The fullest row that has wanted names. Digits are no clue, as they may be positions."""
+    names = {loose(name) for name in wanted if not VALUE.fullmatch(name)}
+    widest = max(map(_width, rows))
+    full = (i for i, row in enumerate(rows[:30]) if names and 2 * _width(row) > widest)
+    found = [i for i in full if any(cell[:1] and loose(cell) in names for cell in _words(rows[i]))]
+    return max(found, key=lambda i: len(set(rows[i]) - {""}), default=None)
+
+
+def _words(row: Row) -> list[str]:
+    return [cell for cell in row if not VALUE.fullmatch(cell)]
+
+
+def _first_full_row(rows: Sequence[Row], valued: Sequence[int]) -> int:
+    """The header if there is one, or else the first row of data."""
+    usual = median(map(_width, rows[len(rows) // 2 :]))
+    full = [i for i, row in enumerate(rows) if 2 * _width(row) > usual]
+    first_data = next((i for i in full if _is_data(rows[i], valued)), None)
+    above = [i for i in full if i < first_data] if first_data is not None else full[:2]
+    if above:
+        return max(above, key=lambda i: len(set(rows[i]) - {""}))
+    return next(i for i, row in enumerate(rows) if i == full[0] or _is_data(row, valued))
+
+
+def _is_header(rows: Sequence[Row], valued: Sequence[int]) -> bool:
+    """Whether the first row is unlike the rest: words above numbers, or words that never recur."""
+    first = rows[0]
+    counting = [cell for cell in first if cell.isdecimal()]
+    if len(counting) > 2 and counting == [str(i) for i in range(len(counting))]:
+        return len(counting) >= _width(first) - 1  # as pandas names an array's columns
+    if valued:
+        return bool(_words(_said([_at(first, i) for i in valued])))
+    return 2 * _n_recurring(rows) <= _width(first)
+
+
+def _n_recurring(rows: Sequence[Row], skip: Sequence[int] = ()) -> int:
+    """How many cells of the first row appear again in their columns."""
+    cells = [(i, cell) for i, cell in enumerate(rows[0]) if cell and i not in skip]
+    return sum(any(_at(row, i) == cell for row in rows[1:]) for i, cell in cells)
+
+
+def _is_units(rows: Sequence[Row], valued: Sequence[int]) -> bool:
+    """Whether the first row has only words, seen nowhere else, where the rest have numbers."""
+    if len(rows) < 3 or not valued:
+        return False
+    cells = _said([_at(rows[0], i) for i in valued])
+    return bool(cells) and not _n_values(cells) and not _n_recurring(rows, skip=valued)
+
+
+def name_columns(top: Top, body: pa.Table, source: str) -> Cells:
+    """The rows below `top` as named columns, less empty rows, empty margins and a total."""
+    body = _without_empty_rows(body)
+    if not body.num_rows:
+        raise UserError(f"{source} has no rows of data. Check that it was saved whole.")
+    notes = top.notes
+    if _ends_with_total(body):
+        body, notes = body[:-1], (*notes, "Skipped the last row, which is a total.")
+    named = [(_at(top.names or (), i), column) for i, column in enumerate(body.columns)]
+    named = [(name, column) for name, column in named if name or not _is_empty(column).all()]
+    names = [name or f"column_{i}" for i, (name, _) in enumerate(named)]
+    if repeats := [name for name, n in Counter(names).items() if n > 1]:
+        raise UserError(
+            f"{source} has more than one column named {listing(repeats)}. Rename them, or set "
+            "dataset.header=false if its first row is data."
+        )
+    columns = {name: column for name, (_, column) in zip(names, named, strict=True)}
+    return Cells(columns, notes, top.names is not None)
+
+
+def _is_empty(column: pa.ChunkedArray) -> np.ndarray:
+    return mask(pc.equal(text(column), "") if is_text(column) else column.is_null())
+
+
+def _without_empty_rows(body: pa.Table) -> pa.Table:
+    """Slices, where a filter would copy the table."""
+    empty = np.ones(body.num_rows, dtype=bool)
+    for column in body.columns:
+        empty &= _is_empty(column)
+        if not empty.any():
+            return body
+    edges = np.flatnonzero(np.diff(empty, prepend=True, append=True)).reshape(-1, 2)
+    if len(edges) > 100:
+        return body.filter(~empty)
+    return pa.concat_tables([body[:0], *(body[start:stop] for start, stop in edges)])
+
+
+def _ends_with_total(body: pa.Table) -> bool:
+    """Whether the last row starts with "Total", in a column where no other row says so."""
+    for column in body.columns:
+        if cell := tidy(str(column[-1].as_py() or "")):
+            is_total = body.num_rows > 2 and TOTAL.fullmatch(cell)
+            return bool(is_total) and mask(pc.equal(text(column), cell)).sum() == 1
+    return False

@@ -1,0 +1,78 @@
+"""Categories and classes: cells that mean the same label, however each was typed."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+
+from regexp.data.tables.cells import distinct, is_text, text
+from regexp.data.tables.names import tidy
+from regexp.data.tables.schema import Notation
+
+NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d*(?:[eE][-+]?\d\d?)?)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: list[str]  # sorted, each in its commonest spelling
+    codes: np.ndarray  # each row's index into `names`; -1 for a gap
+    merged: list[str]  # the other spellings
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
+
+
+def label_key(label: str, match_case: bool) -> str:
+    """What the spellings of one label share.
+
+    >>> [label_key(label, False) for label in (" Yes.", "020", "1,0", "-0.50")]
+    ['yes', '20', '1', '-0.5']
+    """
+    key = tidy(unicodedata.normalize("NFKC", label))
+    if NUMBER.fullmatch(key) and len(key) < 28:
+        return format(Decimal(key.replace(",", ".")).normalize() + 0, "f")
+    key = key.removesuffix(".") or key
+    return key if match_case else key.casefold()
+
+
+def _order(key: str) -> tuple[bool, float, str]:
+    """Numbers by value, then words."""
+    return (False, float(key), key) if NUMBER.fullmatch(key) else (True, 0.0, key)
+
+
+def parse_labels(column: pa.ChunkedArray, notation: Notation, gaps: Sequence[str] = ()) -> Labels:
+    """Only empty cells, the user's codes and `gaps` are gaps: "NA" can be a label."""
+    words, codes = distinct(text(column))
+    spellings: list[str] = words.to_pylist()
+    keys = [label_key(word, notation.match_case) for word in spellings]
+    absent = ("", *notation.missing, *gaps, *(() if is_text(column) else ("nan", "inf", "-inf")))
+    skipped = {label_key(word, False) for word in absent}
+    commonest: dict[str, str] = {}
+    for i in np.argsort(-np.bincount(codes), kind="stable"):
+        if keys[i].casefold() not in skipped:
+            commonest.setdefault(keys[i], tidy(spellings[i]))
+    index = {key: i for i, key in enumerate(sorted(commonest, key=_order))}
+    merged = [w for w, key in zip(spellings, keys, strict=True) if commonest.get(key, w) != w]
+    lookup = np.array([index.get(key, -1) for key in keys], dtype=np.int64)
+    return Labels([commonest[key] for key in index], lookup[codes], merged)
+
+
+def recode(labels: Labels, known: Sequence[str], notation: Notation) -> np.ndarray:
+    """Each row's index among the `known` labels; len(known) for another label, -1 for a gap."""
+    index = {label_key(label, notation.match_case): i for i, label in enumerate(known)}
+    lookup = [index.get(label_key(name, notation.match_case), len(known)) for name in labels.names]
+    return np.array([*lookup, -1], dtype=np.int64)[labels.codes]
+
+
+def merge_notes(name: str, labels: Labels) -> list[str]:
+    if not labels.merged:
+        return []
+    return [
+        f'In "{name}", labels such as "{tidy(labels.merged[0])}" were merged with their other '
+        "spellings. Set dataset.match_case=true if case matters."
+    ]

@@ -1,0 +1,122 @@
+"""Reading the table that training learns from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from regexp.data.tables import assignment
+from regexp.data.tables.assignment import CATEGORICAL, DROP, NUMERIC, SPLIT, TARGET, WEIGHTS
+from regexp.data.tables.cells import Cells, matches, spread, text
+from regexp.data.tables.files import read_file
+from regexp.data.tables.names import listing
+from regexp.data.tables.numbers import decimal_mark
+from regexp.data.tables.reading import Reading
+from regexp.data.tables.roles import Verdict
+from regexp.data.tables.schema import Notation, Schema, task_of
+from regexp.data.tables.table import Draft, Table
+from regexp.data.tables.target import read_target
+from regexp.errors import UserError
+
+
+def load_table(path: Path, reading: Reading) -> Table:
+    """Read a file, decide what each column is, and encode it."""
+    table = _draft(Path(path), reading).finish()
+    _require_variety(table)
+    pa.default_memory_pool().release_unused()  # the cells took more room than x does
+    if table.split_key is None or reading.split_kind == "time":
+        return table
+    is_group = reading.split_kind == "group"
+    return replace(table, split_key=table.split_key.astype(np.int64) if is_group else None)
+
+
+def _draft(path: Path, reading: Reading) -> Draft:
+    wanted = [name for names in assignment.named_columns(reading).values() for name in names]
+    cells = read_file(path, reading, wanted)
+    _require_columns(cells, path.name)
+    keys = assignment.assign(list(cells.columns), reading)
+    targets = {name: cells.columns[name] for name, key in keys.items() if key == TARGET}
+    if not reading.target:
+        note = f"The target is the last column, {listing([*targets])}. Set dataset.target if not."
+        cells = replace(cells, notes=(*cells.notes, note))
+    notation = Notation(_decimal(cells, keys, reading), reading.missing, reading.match_case)
+    target = read_target(targets, reading.task, notation)
+    verdicts = _judge_inputs(cells, keys, notation, reading)
+    extras = _extras(cells, keys, notation, reading)
+    schema = Schema(
+        task=task_of(target.classes),
+        targets=tuple(targets),
+        classes=target.classes,
+        inputs=tuple(verdict.column for verdict in verdicts.values() if verdict.column),
+        notation=notation,
+        weights=extras["weights"][0] if "weights" in extras else None,
+        unnamed=() if cells.has_header else tuple(cells.columns),
+        encoding=reading.encoding,
+    )
+    return Draft(cells, schema, notation, target, verdicts, extras)
+
+
+def _require_columns(cells: Cells, source: str) -> None:
+    if len(cells.columns) < 2:
+        raise UserError(
+            f"{source} has only the column {listing([*cells.columns])}, and a table needs a "
+            "target and an input. If it has more, set dataset.delimiter."
+        )
+
+
+def _decimal(cells: Cells, keys: dict[str, str], reading: Reading) -> str | None:
+    """The file's decimal mark: as given, as its cells show, or as its delimiter implies."""
+    if reading.decimal is not None:
+        return "," if reading.decimal in (",", "comma") else "."
+    used = [c for name, c in cells.columns.items() if keys.get(name) not in (DROP, CATEGORICAL)]
+    if mark := decimal_mark(used):
+        return mark
+    if cells.delimiter in (",", ";"):
+        return "." if cells.delimiter == "," else None
+    has_commas = any(matches(text(spread(c, 1000)), r".*\d,\d\d\d.*").any() for c in used)
+    return None if has_commas else "."
+
+
+def _judge_inputs(
+    cells: Cells, keys: dict[str, str], notation: Notation, reading: Reading
+) -> dict[str, Verdict]:
+    verdicts = {
+        name: assignment.judge_input(name, column, keys.get(name), notation, reading.dayfirst)
+        for name, column in cells.columns.items()
+        if keys.get(name) not in (TARGET, WEIGHTS, SPLIT)
+    }
+    if not any(verdict.column for verdict in verdicts.values()):
+        raise _no_inputs([f'"{name}": {verdict.reason}' for name, verdict in verdicts.items()])
+    return verdicts
+
+
+def _no_inputs(reasons: Sequence[str]) -> UserError:
+    why = f" ({'; '.join(reasons[:6])})" if reasons else ""
+    return UserError(
+        f"No column is left as an input{why}. To use an ignored column, name it in {NUMERIC} or "
+        f"{CATEGORICAL}."
+    )
+
+
+def _extras(
+    cells: Cells, keys: dict[str, str], notation: Notation, reading: Reading
+) -> dict[str, tuple[str, np.ndarray]]:
+    extras = {}
+    for name, key in keys.items():
+        column = cells.columns[name]
+        if key == WEIGHTS:
+            extras["weights"] = name, assignment.read_weights(name, column, notation)
+        elif key == SPLIT:
+            extras["split"] = name, assignment.read_split_key(name, column, notation, reading)
+    return extras
+
+
+def _require_variety(table: Table) -> None:
+    """Dropping rows for their weight or split key may have left the target constant."""
+    if np.all(table.y == table.y[0]):
+        raise UserError(
+            f"{TARGET}={','.join(table.schema.targets)} has one value in the rows that are "
+            "complete, and a target needs at least two. Fill in the gaps of the other rows."
+        )

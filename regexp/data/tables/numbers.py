@@ -1,0 +1,140 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5 and (12) and $ 12 and 12 kg."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from regexp.data.tables.cells import is_gap, is_text, mask, matches, spread, text
+from regexp.data.tables.schema import Notation
+
+OTHER = {".": ",", ",": "."}
+UNIT = r"^(?:[-+(]?[$€£¥₹]? ?[-+]?[\d.,' ]*\d\)?) ?(?P<unit>[%°\pL][^\s]{0,7})$"
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column as numbers. A cell that is NaN was either a gap or a stray word."""
+
+    values: np.ndarray
+    strays: pa.ChunkedArray
+    unsure: str | None = None  # a cell such as "1,234", where nothing tells the decimal mark
+
+
+NO_STRAYS = pa.chunked_array([], pa.string())
+
+
+def _pattern(mark: str) -> str:
+    point, group = re.escape(mark), f"[{OTHER[mark]} ']"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d\d\d)+|[1-9]\d?(?:,\d\d)+,\d\d\d"
+    return rf"[-+]?(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
+
+
+PATTERNS = {mark: _pattern(mark) for mark in OTHER}
+
+
+def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
+    """The mark that more cells can be read by, in a sample of the columns. None for a tie."""
+    texts = [column for column in columns if is_text(column)]
+    n = max(10, min(1000, 20_000 // max(len(texts), 1)))
+    sample = [chunk for column in texts for chunk in spread(column, n).chunks]
+    words = text(pa.chunked_array([pa.concat_arrays(sample)] if sample else [], pa.string()))
+    if not mask(pc.match_substring(words, ",")).any():
+        is_sure = matches(words, r"-?(?:0\.\d+|\d*\.(?:\d\d?|\d{4,}))").any()
+        return "." if is_sure else None
+    return _likelier(*_readable(_bare(words)))
+
+
+def _readable(words: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+    return matches(words, PATTERNS["."]), matches(words, PATTERNS[","])
+
+
+def _likelier(by_point: np.ndarray, by_comma: np.ndarray) -> str | None:
+    lead = int(by_point.sum()) - int(by_comma.sum())
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def parse_numbers(column: pa.ChunkedArray, notation: Notation) -> Parsed:
+    """Each cell's value; NaN for gaps, infinities, the user's codes and stray words."""
+    parsed = _parse_text(column, notation) if is_text(column) else Parsed(_cast(column), NO_STRAYS)
+    gaps = np.isinf(parsed.values)
+    for code in notation.missing:
+        with suppress(ValueError):
+            gaps |= parsed.values == float(code.replace(",", "."))
+    values = np.where(gaps, np.nan, parsed.values) if gaps.any() else parsed.values
+    return Parsed(values, parsed.strays, parsed.unsure)
+
+
+def _cast(column: pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(column.cast(pa.float64(), safe=False))
+
+
+def _try_cast(words: pa.ChunkedArray, mark: str | None) -> np.ndarray | None:
+    """The values, if every cell is a bare number with that decimal mark."""
+    if mark != "." and pc.any(pc.match_substring(words, ".")).as_py():
+        return None
+    words = pc.replace_substring(words, ",", ".") if mark == "," else words
+    with suppress(pa.ArrowInvalid):
+        _cast(words[:100])  # a cast that fails is slow, so fail on few cells
+        return _cast(words)
+    return None
+
+
+def _parse_text(column: pa.ChunkedArray, notation: Notation) -> Parsed:
+    """Cheapest way first: most columns are bare numbers, and most of the rest only add gaps."""
+    if (values := _try_cast(column, notation.decimal)) is not None:
+        return Parsed(values, NO_STRAYS)
+    words = text(column)
+    words = pc.if_else(is_gap(words, notation.missing), None, words)
+    if (values := _try_cast(words, notation.decimal)) is not None:
+        return Parsed(values, NO_STRAYS)
+    return _parse_spellings(words, notation.decimal)
+
+
+def _parse_spellings(words: pa.ChunkedArray, file_mark: str | None) -> Parsed:
+    """A cell that reads both ways follows its column, or failing that its file."""
+    bare = _without_unit(_bare(words.fill_null("")))
+    by_point, by_comma = _readable(bare)
+    mark = _likelier(by_point, by_comma) or file_mark
+    as_comma = by_comma if mark == "," else by_comma & ~by_point
+    values = np.full(len(words), np.nan)
+    for rows, point in ((as_comma, ","), (by_point & ~as_comma, ".")):
+        digits = pc.replace_substring_regex(bare.filter(rows), f"[{OTHER[point]} ']", "")
+        digits = pc.replace_substring_regex(digits, r",(\d\d\d?,)", r"\1")
+        values[rows] = _cast(pc.replace_substring(digits, ",", "."))
+    others = words.filter(np.isnan(values)).drop_null()
+    strays = others.filter(~matches(others, r"(?i)[-+−]?(?:inf|infinity|∞)"))
+    doubts = words.filter(by_point & by_comma & matches(bare, ".*[.,].*")) if not mark else []
+    return Parsed(values, strays, doubts[0].as_py() if len(doubts) else None)
+
+
+def _bare(words: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells in ASCII digits, without a currency sign and with any minus sign in front."""
+    if not mask(pc.match_substring_regex(words, r"[^\x20-\x7e]|[$(]|-$")).any():
+        return words
+    words = pc.utf8_normalize(words, "NFKC")
+    for pattern, replacement in (
+        ("[−–]", "-"),
+        ("’", "'"),
+        (" ?[$€£¥₹] ?", ""),
+        (r"^\((.+)\)$|^(.+)-$", r"-\1\2"),
+    ):
+        words = pc.replace_substring_regex(words, pattern, replacement)
+    return words
+
+
+def _without_unit(words: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells without their unit, if they have just one: "1st" and "2nd" are not measurements."""
+    found = pc.struct_field(pc.extract_regex(spread(words, 1000), UNIT), "unit").drop_null()
+    found = found.filter(~matches(found, r"[eE][-+]?\d+"))
+    if not len(found):
+        return words
+    top = max(found.value_counts().to_pylist(), key=lambda unit: unit["counts"])
+    n_filled = mask(pc.not_equal(spread(words, 1000), "")).sum()
+    if top["counts"] < max(0.9 * len(found), 0.5 * n_filled):
+        return words
+    return pc.replace_substring_regex(words, rf" ?\Q{top['values']}\E$", "")

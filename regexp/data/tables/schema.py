@@ -1,0 +1,71 @@
+"""What training learned about a table: all that is needed to read another the same way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Task = Literal["regression", "binary", "multiclass"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column of x. Those that are not `numeric` are 0/1 indicators."""
+
+    name: str
+    column: str
+    numeric: bool
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file spells its cells."""
+
+    decimal: str | None = "."  # None where nothing in the file tells
+    missing: tuple[str, ...] = ()
+    match_case: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of the file, and how it becomes features."""
+
+    name: str
+    kind: Literal["numeric", "categorical", "date", "clock"] = "numeric"
+    flags_gaps: bool = False
+    levels: tuple[str, ...] = ()
+    pools: bool = False  # whether levels beyond `levels` share one more indicator
+    dayfirst: bool | None = None
+    largest: float | None = None  # magnitude, which settles "1,234" in a file with no other clue
+    strays: tuple[str, ...] = ()  # words that training read as gaps
+
+    @property
+    def features(self) -> list[Feature]:
+        values = [] if self.kind == "categorical" else [Feature(self.name, self.name, True)]
+        levels = [*self.levels, *["(other)"] * self.pools, *["(missing)"] * self.flags_gaps]
+        return values + [Feature(f"{self.name}={level}", self.name, False) for level in levels]
+
+
+@dataclass(frozen=True)
+class Schema:
+    task: Task
+    targets: tuple[str, ...]
+    classes: tuple[str, ...]  # sorted, as the user wrote them; empty for regression
+    inputs: tuple[Column, ...]
+    notation: Notation = Notation()
+    weights: str | None = None
+    unnamed: tuple[str, ...] = ()  # all columns in order, if the file had no header
+    encoding: str | None = None
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """One for each column of x."""
+        return tuple(feature for column in self.inputs for feature in column.features)
+
+
+def task_of(classes: Sequence[str]) -> Task:
+    return "regression" if not classes else "binary" if len(classes) == 2 else "multiclass"
+
+
+def numeric_schema(inputs: Sequence[str], target: str, classes: Sequence[str] = ()) -> Schema:
+    """The schema of data that is already numbers, with one feature for each input."""
+    return Schema(task_of(classes), (target,), tuple(classes), tuple(map(Column, inputs)))
