@@ -41,9 +41,10 @@ def assign(names: list[str], reading: Reading) -> dict[str, str]:
     keys: dict[str, str] = {}
     for key, typed in named_columns(reading).items():
         for name in (find_column(word, names, key) for word in typed):
-            if keys.setdefault(name, key) != key and (keys[name], key) != (SPLIT, DROP):
+            first = keys.setdefault(name, key)
+            if first != key and (first, key) not in ((SPLIT, DROP), (WEIGHTS, DROP)):
                 raise UserError(
-                    f'{keys[name]} and {key} both name "{name}", and a column has one role. '
+                    f'{first} and {key} both name "{name}", and a column has one role. '
                     "Take it out of one of them."
                 )
     if not reading.target:
@@ -57,8 +58,8 @@ def assign(names: list[str], reading: Reading) -> dict[str, str]:
 def judge_input(
     name: str, cells: pa.ChunkedArray, key: str | None, notation: Notation, dayfirst: bool | None
 ) -> Verdict:
-    if key == DROP:
-        return ignored(DROP, int(is_gap(text(cells), notation.missing).sum()))
+    if key in (DROP, SPLIT):
+        return ignored(key, int(is_gap(text(cells), notation.missing).sum()))
     if key == CATEGORICAL:
         return as_category(name, parse_labels(cells, notation), CATEGORICAL)
     if key != NUMERIC:

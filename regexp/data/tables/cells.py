@@ -41,6 +41,11 @@ def is_gap(words: pa.ChunkedArray, codes: Iterable[str] = ()) -> np.ndarray:
     return mask(pc.is_in(pc.utf8_lower(words), gaps))
 
 
+def has_digits(words: pa.ChunkedArray) -> bool:
+    """A quick way out before patterns that take a millisecond a column to compile."""
+    return bool(mask(pc.match_substring_regex(words, "[0-9０-９]")).any())
+
+
 def matches(words: pa.ChunkedArray, pattern: str) -> np.ndarray:
     return mask(pc.match_substring_regex(words, f"^(?:{pattern})$"))
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regexp.data.tables.cells import distinct, is_gap, matches, spread, text
+from regexp.data.tables.cells import distinct, has_digits, is_gap, matches, spread, text
 
 EPOCH = pd.Timestamp("1899-12-30", tz="UTC")
 TIME = r"(?:,?[ T]+\d\d?[:.]\d\d.*)?"
@@ -34,6 +34,8 @@ class Dates:
 def looks_like_time(column: pa.ChunkedArray) -> bool:
     """Whether most of a sample is shaped like a date or a time of day."""
     words = text(spread(column, 1000))
+    if not has_digits(words):
+        return False
     return bool(2 * matches(words, f"{DATE}|{CLOCK}").sum() > (~is_gap(words)).sum())
 
 

@@ -1,6 +1,5 @@
 """Cells to x. Training, `dataset.test` and `predict` all come through here."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -25,15 +24,25 @@ def encode(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
     twice = set(map(str, frame.columns[frame.columns.duplicated()])) & set(found.values())
     if twice:
         raise UserError(f"The table has two columns named {listing(sorted(twice))}. Rename one.")
-    columns = {name: from_series(frame.iloc[:, position[own]]) for name, own in found.items()}
-    return build_x(columns, schema, notation_like(columns, schema), np.arange(len(frame)))
+    series = {name: frame.iloc[:, position[own]] for name, own in found.items()}
+    columns = {c.name: _with_na_level(from_series(series[c.name]), c) for c in schema.inputs}
+    notation = notation_like(columns, schema, frame.attrs.get("delimiter"))
+    return build_x(columns, schema, notation, np.arange(len(frame)))
 
 
-def notation_like(columns: dict[str, pa.ChunkedArray], schema: Schema) -> Notation:
+def _with_na_level(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    """`pandas.read_csv` makes a level such as "NA" a null, so make it the level again."""
+    level = next((word for word in ("NA", "N/A", "n/a", "None") if word in column.levels), None)
+    return cells.cast(pa.string()).fill_null(level) if level else cells
+
+
+def notation_like(
+    columns: dict[str, pa.ChunkedArray], schema: Schema, delimiter: str | None
+) -> Notation:
     """Training's notation, with the decimal mark that another file's numbers show, if any."""
     others = {column.name for column in schema.inputs if column.kind != "numeric"}
     numeric = (cells for name, cells in columns.items() if name not in others)
-    return replace(schema.notation, decimal=decimal_mark(numeric))
+    return replace(schema.notation, decimal=decimal_mark(numeric), delimiter=delimiter)
 
 
 def build_x(
@@ -60,6 +69,7 @@ def _allocate(n_rows: int, n_features: int) -> np.ndarray:
             f"{n_rows * n_features * 8e-9:.0f} GB, and the limit is {MAX_VALUES * 8e-9:.0f} GB. "
             "Use fewer rows, or leave out columns with dataset.drop."
         )
+    pa.default_memory_pool().release_unused()
     return np.empty((n_rows, n_features))
 
 
@@ -77,22 +87,26 @@ def _values(cells: pa.ChunkedArray, column: Column, own: Notation, trained: Nota
 def _numbers(
     cells: pa.ChunkedArray, column: Column, own: Notation, trained: Notation
 ) -> np.ndarray:
-    """Where only "1,234" is to go by, read it as training would, unless its size rules that out."""
+    """Where only "1,234" is to go by, take the likelier reading, unless its size rules it out."""
     parsed = parse_numbers(cells, own)
     if not parsed.unsure:
         return parsed.values
-    mark = trained.decimal or "."
-    usual, other = (
-        parse_numbers(cells, replace(own, decimal=m)).values for m in (mark, OTHER[mark])
-    )
-    if column.largest is None:
-        return usual
-    return other if _is_near(other, column.largest) > _is_near(usual, column.largest) else usual
+    mark = _likely_mark(parsed.unsure, own, trained)
+    likely = parse_numbers(cells, replace(own, decimal=mark)).values
+    other = parse_numbers(cells, replace(own, decimal=OTHER[mark])).values
+    return other if _n_familiar(other, column) > _n_familiar(likely, column) else likely
 
 
-def _is_near(values: np.ndarray, largest: float) -> bool:
-    """Whether the values are on training's scale. The two readings differ a thousandfold."""
-    return bool(largest / 300 <= np.nanmax(np.abs(values), initial=0) <= largest * 3)
+def _likely_mark(cell: str, own: Notation, trained: Notation) -> str:
+    if trained.decimal and own.delimiter in (None, trained.delimiter):
+        return trained.decimal
+    return "," if "," in cell and own.delimiter == ";" else "."
+
+
+def _n_familiar(values: np.ndarray, column: Column) -> int:
+    """How many values are of a size that training saw, give or take a factor of ten."""
+    least, greatest = column.sizes or (0, np.inf)
+    return int(((least / 10 <= np.abs(values)) & (np.abs(values) <= greatest * 10)).sum())
 
 
 def _dates(cells: pa.ChunkedArray, column: Column) -> np.ndarray:
@@ -102,7 +116,10 @@ def _dates(cells: pa.ChunkedArray, column: Column) -> np.ndarray:
             f'The dates in the column "{column.name}" do not show one order of day and month. '
             "Write them with the year first, such as 2024-01-31."
         )
-    return dates.values
+    if np.isfinite(dates.values).any():
+        return dates.values
+    serials = parse_numbers(cells, Notation()).values  # a spreadsheet that lost its date format
+    return np.where((serials > 10_000) & (serials < 80_000), serials, np.nan)
 
 
 def _require_gaps(cells: pa.ChunkedArray, column: Column, notation: Notation) -> None:
@@ -111,13 +128,9 @@ def _require_gaps(cells: pa.ChunkedArray, column: Column, notation: Notation) ->
         words = parse_numbers(cells, notation).strays
     else:
         words = text(cells).filter(~is_gap(text(cells), notation.missing))
-    if strangers := _not_in(words.unique().to_pylist(), column.strays):
+    if strangers := sorted(set(words.unique().to_pylist()) - set(column.strays)):
         held = {"numeric": "numbers", "date": "dates", "clock": "times of day"}[column.kind]
         raise UserError(
             f'The column "{column.name}" held {held} in training, and here it has '
             f"{listing(strangers)}. Correct it, or leave unknown cells empty."
         )
-
-
-def _not_in(words: Iterable[str], known: Iterable[str]) -> list[str]:
-    return sorted(set(words) - set(known))

@@ -54,6 +54,9 @@ def _read_parquet(path: Path) -> Cells:
 
     with path.open("rb") as file:
         table = pyarrow.parquet.ParquetFile(file).read(use_threads=False)
+    # pandas stores its index last, where it would be taken for the target.
+    is_index = [name.startswith("__index_level_") for name in table.column_names]
+    table = table.select(sorted(range(table.num_columns), key=lambda i: not is_index[i]))
     names = [tidy(name) for name in table.column_names]
     body = pa.table([plain(column) for column in table.columns], names=names)
     return name_columns(Top(names, 0, ()), body, path.name)

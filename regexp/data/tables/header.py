@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -41,6 +42,8 @@ def find_top(rows: Sequence[Row], header: bool | None, wanted: Sequence[str]) ->
     if not (is_named or (_is_header(rows[at:], valued) if header is None else header)):
         way_out = " If the first row holds names, set dataset.header=true." * (header is None)
         return Top(None, at, (*notes, f"No header: columns are named by position.{way_out}"))
+    if not is_named and header is None and _is_data(rows[at], valued):
+        notes.append("The header is mostly numbers. If it is data, set dataset.header=false.")
     if _is_units(rows[at + 1 :], valued):
         return Top(rows[at], at + 2, (*notes, "Skipped a row of units below the header."))
     return Top(rows[at], at + 1, tuple(notes))
@@ -80,7 +83,13 @@ def _row_with_names(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
     widest = max(map(_width, rows))
     full = (i for i, row in enumerate(rows[:30]) if names and 2 * _width(row) > widest)
     found = [i for i in full if any(cell[:1] and loose(cell) in names for cell in _words(rows[i]))]
-    return max(found, key=lambda i: len(set(rows[i]) - {""}), default=None)
+    # The next row may be the true header below a row of groups, or data with a name as a label.
+    close = [i for i in found if i == found[0] or (i == found[0] + 1 and _is_words(rows[i]))]
+    return max(close, key=lambda i: len(set(rows[i]) - {""}), default=None)
+
+
+def _is_words(row: Row) -> bool:
+    return not _n_values(row)
 
 
 def _words(row: Row) -> list[str]:
@@ -101,12 +110,20 @@ def _first_full_row(rows: Sequence[Row], valued: Sequence[int]) -> int:
 def _is_header(rows: Sequence[Row], valued: Sequence[int]) -> bool:
     """Whether the first row is unlike the rest: words above numbers, or words that never recur."""
     first = rows[0]
-    counting = [cell for cell in first if cell.isdecimal()]
-    if len(counting) > 2 and counting == [str(i) for i in range(len(counting))]:
-        return len(counting) >= _width(first) - 1  # as pandas names an array's columns
+    if _is_axis(first) and not any(map(_is_axis, rows[1:])):
+        return True
     if valued:
         return bool(_words(_said([_at(first, i) for i in valued])))
     return 2 * _n_recurring(rows) <= _width(first)
+
+
+def _is_axis(row: Row) -> bool:
+    """Whether a row is evenly spaced, as years, wavelengths and pandas' own column names are."""
+    numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 9]
+    if len(numbers) < max(3, _width(row) - 1) or 0 < numbers[0] < 100:
+        return False
+    steps = {b - a for a, b in pairwise(numbers)}
+    return len(steps) == 1 and steps.pop() > 0
 
 
 def _n_recurring(rows: Sequence[Row], skip: Sequence[int] = ()) -> int:
@@ -125,14 +142,16 @@ def _is_units(rows: Sequence[Row], valued: Sequence[int]) -> bool:
 
 def name_columns(top: Top, body: pa.Table, source: str) -> Cells:
     """The rows below `top` as named columns, less empty rows, empty margins and a total."""
-    body = _without_empty_rows(body)
+    body = _without(body, _rows_equal(body, ()))
+    if top.names and body.num_columns > 1:  # files joined end to end repeat their header
+        body = _without(body, _rows_equal(body, top.names))
     if not body.num_rows:
         raise UserError(f"{source} has no rows of data. Check that it was saved whole.")
     notes = top.notes
     if _ends_with_total(body):
         body, notes = body[:-1], (*notes, "Skipped the last row, which is a total.")
     named = [(_at(top.names or (), i), column) for i, column in enumerate(body.columns)]
-    named = [(name, column) for name, column in named if name or not _is_empty(column).all()]
+    named = [(name, column) for name, column in named if name or not _equals(column, "").all()]
     names = [name or f"column_{i}" for i, (name, _) in enumerate(named)]
     if repeats := [name for name, n in Counter(names).items() if n > 1]:
         raise UserError(
@@ -143,20 +162,28 @@ def name_columns(top: Top, body: pa.Table, source: str) -> Cells:
     return Cells(columns, notes, top.names is not None)
 
 
-def _is_empty(column: pa.ChunkedArray) -> np.ndarray:
-    return mask(pc.equal(text(column), "") if is_text(column) else column.is_null())
+def _equals(column: pa.ChunkedArray, word: str) -> np.ndarray:
+    if is_text(column):
+        return mask(pc.equal(text(column), word))
+    return mask(column.is_null()) & (not word)
 
 
-def _without_empty_rows(body: pa.Table) -> pa.Table:
-    """Slices, where a filter would copy the table."""
-    empty = np.ones(body.num_rows, dtype=bool)
-    for column in body.columns:
-        empty &= _is_empty(column)
-        if not empty.any():
-            return body
-    edges = np.flatnonzero(np.diff(empty, prepend=True, append=True)).reshape(-1, 2)
+def _rows_equal(body: pa.Table, row: Row) -> np.ndarray:
+    equal = np.ones(body.num_rows, dtype=bool)
+    for i, column in enumerate(body.columns):
+        equal &= _equals(column, _at(row, i))
+        if not equal.any():
+            break
+    return equal
+
+
+def _without(body: pa.Table, rows: np.ndarray) -> pa.Table:
+    """By slices where it can, as a filter copies the table."""
+    edges = np.flatnonzero(np.diff(rows, prepend=True, append=True)).reshape(-1, 2)
+    if not rows.any():
+        return body
     if len(edges) > 100:
-        return body.filter(~empty)
+        return body.filter(~rows)
     return pa.concat_tables([body[:0], *(body[start:stop] for start, stop in edges)])
 
 
@@ -165,5 +192,5 @@ def _ends_with_total(body: pa.Table) -> bool:
     for column in body.columns:
         if cell := tidy(str(column[-1].as_py() or "")):
             is_total = body.num_rows > 2 and TOTAL.fullmatch(cell)
-            return bool(is_total) and mask(pc.equal(text(column), cell)).sum() == 1
+            return bool(is_total) and _equals(column, cell).sum() == 1
     return False

@@ -11,7 +11,8 @@ THINGS = (
 )
 IDENTIFIER = re.compile(rf"(.* )?(id|uuid|guid)|id .*|pid|({THINGS}) ?(id|number|num|no|nr|key)")
 POSITION = re.compile(r"#|no|nr|index|idx|row|order|key|obs|unnamed \d+|index level \d+|column 0")
-PROGRESS = re.compile(r"(.* )?(t|x|time|age|dose|(year|month|week|day|hour|minute|second|step)s?)")
+PERIODS = "year|month|week|day|hour|minute|second|step"
+PROGRESS = re.compile(rf"t|x|.*\b(time|age|dose|{PERIODS})s?\b.*")
 
 
 def _words(name: str) -> str:

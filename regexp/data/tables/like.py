@@ -24,15 +24,17 @@ from regexp.errors import UserError
 
 def read_cells(path: Path, schema: Schema) -> pd.DataFrame:
     """One row for each data row, with the cells as the file has them. `encode` makes it x."""
-    columns = _cells(Path(path), schema).columns
-    return pd.DataFrame({name: _series(column) for name, column in columns.items()})
+    cells = _cells(Path(path), schema)
+    frame = pd.DataFrame({name: _series(column) for name, column in cells.columns.items()})
+    frame.attrs.update(delimiter=cells.delimiter, notes=cells.notes)
+    return frame
 
 
 def load_like(path: Path, schema: Schema) -> Table:
     """A second table with training's columns, by name and with training's types."""
     cells = _as_trained(_cells(Path(path), schema), schema, Path(path).name)
     columns = cells.columns
-    notation = notation_like({name: columns[name] for name in _needed(schema)}, schema)
+    notation = notation_like({n: columns[n] for n in _needed(schema)}, schema, cells.delimiter)
     settled = replace(notation, decimal=notation.decimal or schema.notation.decimal)
     target = target_like([columns[name] for name in schema.targets], schema, settled)
     inputs = {column.name: column for column in schema.inputs}
@@ -75,7 +77,9 @@ def _as_trained(cells: Cells, schema: Schema, source: str) -> Cells:
 
 def _series(column: pa.ChunkedArray) -> pd.Series:
     """Arrow-backed numbers keep whole numbers whole beside a gap."""
-    return pd.Series(column, dtype="str" if is_text(column) else pd.ArrowDtype(column.type))
+    if is_text(column):
+        return pd.Series(column.fill_null(""), dtype="str")
+    return pd.Series(column, dtype=pd.ArrowDtype(column.type))
 
 
 def _verdict(cells: pa.ChunkedArray, column: Column | None, notation: Notation) -> Verdict:

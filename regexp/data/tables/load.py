@@ -26,10 +26,9 @@ def load_table(path: Path, reading: Reading) -> Table:
     table = _draft(Path(path), reading).finish()
     _require_variety(table)
     pa.default_memory_pool().release_unused()  # the cells took more room than x does
-    if table.split_key is None or reading.split_kind == "time":
-        return table
-    is_group = reading.split_kind == "group"
-    return replace(table, split_key=table.split_key.astype(np.int64) if is_group else None)
+    if table.split_key is not None and reading.split_kind == "group":
+        return replace(table, split_key=table.split_key.astype(np.int64))
+    return table
 
 
 def _draft(path: Path, reading: Reading) -> Draft:
@@ -41,7 +40,8 @@ def _draft(path: Path, reading: Reading) -> Draft:
     if not reading.target:
         note = f"The target is the last column, {listing([*targets])}. Set dataset.target if not."
         cells = replace(cells, notes=(*cells.notes, note))
-    notation = Notation(_decimal(cells, keys, reading), reading.missing, reading.match_case)
+    decimal = _decimal(cells, keys, reading)
+    notation = Notation(decimal, reading.missing, reading.match_case, cells.delimiter)
     target = read_target(targets, reading.task, notation)
     verdicts = _judge_inputs(cells, keys, notation, reading)
     extras = _extras(cells, keys, notation, reading)
@@ -85,7 +85,7 @@ def _judge_inputs(
     verdicts = {
         name: assignment.judge_input(name, column, keys.get(name), notation, reading.dayfirst)
         for name, column in cells.columns.items()
-        if keys.get(name) not in (TARGET, WEIGHTS, SPLIT)
+        if keys.get(name) not in (TARGET, WEIGHTS)
     }
     if not any(verdict.column for verdict in verdicts.values()):
         raise _no_inputs([f'"{name}": {verdict.reason}' for name, verdict in verdicts.items()])
@@ -108,7 +108,7 @@ def _extras(
         column = cells.columns[name]
         if key == WEIGHTS:
             extras["weights"] = name, assignment.read_weights(name, column, notation)
-        elif key == SPLIT:
+        elif key == SPLIT and reading.split_kind != "random":
             extras["split"] = name, assignment.read_split_key(name, column, notation, reading)
     return extras
 

@@ -13,12 +13,12 @@ def tidy(text: str) -> str:
 
 
 def loose(name: str) -> str:
-    """A name without its case, spaces and underscores.
+    """A name without its case, spaces, underscores and comment mark.
 
     >>> loose(" Body Mass ") == loose("body_mass")
     True
     """
-    return re.sub(r"[ _]", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
+    return re.sub(r"^# |[ _]", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
 
 
 def match_columns(names: Iterable[str], columns: Iterable[str]) -> dict[str, str]:

@@ -9,10 +9,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regexp.data.tables.cells import is_gap, is_text, mask, matches, spread, text
+from regexp.data.tables.cells import (
+    distinct,
+    has_digits,
+    is_gap,
+    is_text,
+    mask,
+    matches,
+    spread,
+    text,
+)
 from regexp.data.tables.schema import Notation
 
 OTHER = {".": ",", ",": "."}
+INFINITY = r"(?i)[-+−]?(?:inf|infinity|∞)"
 UNIT = r"^(?:[-+(]?[$€£¥₹]? ?[-+]?[\d.,' ]*\d\)?) ?(?P<unit>[%°\pL][^\s]{0,7})$"
 
 
@@ -30,7 +40,8 @@ NO_STRAYS = pa.chunked_array([], pa.string())
 
 def _pattern(mark: str) -> str:
     point, group = re.escape(mark), f"[{OTHER[mark]} ']"
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d\d\d)+|[1-9]\d?(?:,\d\d)+,\d\d\d"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d\d\d" if mark == "." else ""
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d\d\d)+{lakhs}"
     return rf"[-+]?(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
 
 
@@ -92,24 +103,37 @@ def _parse_text(column: pa.ChunkedArray, notation: Notation) -> Parsed:
     words = pc.if_else(is_gap(words, notation.missing), None, words)
     if (values := _try_cast(words, notation.decimal)) is not None:
         return Parsed(values, NO_STRAYS)
-    return _parse_spellings(words, notation.decimal)
+    values, unsure = _parse_spellings(words.fill_null(""), notation.decimal)
+    others = words.filter(np.isnan(values)).drop_null()
+    return Parsed(values, others.filter(~matches(others, INFINITY)), unsure)
 
 
-def _parse_spellings(words: pa.ChunkedArray, file_mark: str | None) -> Parsed:
-    """A cell that reads both ways follows its column, or failing that its file."""
-    bare = _without_unit(_bare(words.fill_null("")))
+def _parse_spellings(words: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, str | None]:
+    """Spend the slow work on the few cells that need it, or else once on each different cell."""
+    if not has_digits(words):
+        return np.full(len(words), np.nan), None
+    is_plain = matches(words, rf"-?\d+(?:[{mark or '.'}]\d+)?")
+    if mark and is_plain.mean() > 0.9:
+        values = np.empty(len(words))
+        values[is_plain] = _cast(pc.replace_substring(words.filter(is_plain), ",", "."))
+        values[~is_plain], _ = _by_mark(_bare(words.filter(~is_plain)), mark)
+        return values, None
+    different, codes = distinct(words)
+    bare = _without_unit(_bare(pa.chunked_array([different])))
+    values, unsure = _by_mark(bare, _likelier(*_readable(bare)) or mark)
+    return values[codes], unsure
+
+
+def _by_mark(bare: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, str | None]:
+    """Read each cell the one way that it can be read, and by `mark` if it can be read both ways."""
     by_point, by_comma = _readable(bare)
-    mark = _likelier(by_point, by_comma) or file_mark
     as_comma = by_comma if mark == "," else by_comma & ~by_point
-    values = np.full(len(words), np.nan)
+    values = np.full(len(bare), np.nan)
     for rows, point in ((as_comma, ","), (by_point & ~as_comma, ".")):
         digits = pc.replace_substring_regex(bare.filter(rows), f"[{OTHER[point]} ']", "")
-        digits = pc.replace_substring_regex(digits, r",(\d\d\d?,)", r"\1")
         values[rows] = _cast(pc.replace_substring(digits, ",", "."))
-    others = words.filter(np.isnan(values)).drop_null()
-    strays = others.filter(~matches(others, r"(?i)[-+−]?(?:inf|infinity|∞)"))
-    doubts = words.filter(by_point & by_comma & matches(bare, ".*[.,].*")) if not mark else []
-    return Parsed(values, strays, doubts[0].as_py() if len(doubts) else None)
+    doubts = [] if mark else bare.filter(by_point & by_comma & matches(bare, ".*[.,].*"))
+    return values, doubts[0].as_py() if len(doubts) else None
 
 
 def _bare(words: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -37,10 +37,12 @@ def judge(name: str, cells: pa.ChunkedArray, notation: Notation, dayfirst: bool 
     parsed = sure_numbers(name, cells, notation)
     if not is_numeric(parsed):
         timed = as_time(name, cells, notation, dayfirst)
-        return timed[0] if timed else _as_text(name, cells, notation)
+        verdict = timed[0] if timed else _as_text(name, cells, notation)
+        is_mixed = verdict.role == "ignored" and np.isfinite(parsed.values).mean() > 0.5
+        return replace(verdict, reason="numbers mixed with words") if is_mixed else verdict
     values = parsed.values[np.isfinite(parsed.values)]
     n_missing = len(cells) - len(values)
-    if is_row_number(name, values):
+    if 10 * n_missing < len(cells) and is_row_number(name, values):
         return ignored("row number", n_missing)
     if len(values) and is_named_id(name, values):
         n_ids = len(np.unique(values))
@@ -88,9 +90,13 @@ def as_number(name: str, parsed: Parsed, reason: str = "") -> Verdict:
     if not n_missing and values.min() == values.max():
         return ignored("constant", 0)
     strays = tuple(parsed.strays.unique()[:20].to_pylist()) if len(parsed.strays) else ()
-    largest = float(np.abs(values).max())
-    column = Column(name, flags_gaps=n_missing > 0, largest=largest, strays=strays)
+    column = Column(name, flags_gaps=n_missing > 0, sizes=_sizes(values), strays=strays)
     return Verdict("numeric", reason, n_missing, column, stray_notes(name, parsed.strays))
+
+
+def _sizes(values: np.ndarray) -> tuple[float, float] | None:
+    sizes = np.abs(values[values != 0])
+    return (float(sizes.min()), float(sizes.max())) if len(sizes) else None
 
 
 def as_time(
@@ -131,6 +137,8 @@ def _timed(verdict: Verdict, column: Column) -> Verdict:
 
 
 def _as_text(name: str, cells: pa.ChunkedArray, notation: Notation) -> Verdict:
+    if len(cells.unique()) > max(1000, 0.9 * len(cells)):  # spare a million labels the sorting
+        return ignored("identifier or free text", int(is_gap(text(cells)).sum()))
     labels = parse_labels(cells, notation)
     counts, n_levels = labels.counts, len(labels.names)
     n_filled = int(counts.sum())

@@ -23,6 +23,7 @@ class Notation:
     decimal: str | None = "."  # None where nothing in the file tells
     missing: tuple[str, ...] = ()
     match_case: bool = False
+    delimiter: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Column:
     levels: tuple[str, ...] = ()
     pools: bool = False  # whether levels beyond `levels` share one more indicator
     dayfirst: bool | None = None
-    largest: float | None = None  # magnitude, which settles "1,234" in a file with no other clue
+    sizes: tuple[float, float] | None = None  # the range of nonzero |values|, to settle "1,234"
     strays: tuple[str, ...] = ()  # words that training read as gaps
 
     @property

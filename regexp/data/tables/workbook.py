@@ -37,7 +37,8 @@ def _sheets(path: Path) -> dict[str, Grid]:
     """The non-empty rows of each sheet."""
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            grids = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+            sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+            grids = {sheet.name: sheet.to_python() for sheet in sheets}
     except CalamineError as error:
         raise UserError(
             f"{path.name} is not a workbook that can be opened ({error}). "
