@@ -1,0 +1,96 @@
+"""A second table is read as the first one was."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from pydantic import TypeAdapter
+
+from regexp.data.tables import Schema, encode, load_like, numeric_schema, read_cells
+from regexp.errors import UserError
+
+TRAINING = """id,area,rate,zone,sold,kind
+001,1200.5,1.25,20,13/01/1900,flat
+002,800,0.5,NA,14/01/1900,house
+003,2500,2.75,30,15/01/1900,flat
+"""
+ROW = [1234, 1.234, 0, 1, 0, 33]
+
+
+@pytest.fixture
+def schema(load):
+    return load(TRAINING, categorical=("zone",)).schema
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "area,rate,zone,sold\n1234,1.234,30,01/02/1900",
+        "SOLD\textra\t Zone\trate\tarea\n1900-02-01\tx\t30.0\t1.234\t1,234\n",
+        "area;rate;zone;sold\n1.234;1,234;030;01.02.1900\n",
+    ],
+)
+def test_one_row_in_any_dialect_reads_right(text, schema, write):
+    assert encode(read_cells(write(text), schema), schema).tolist() == [ROW]
+
+
+def test_a_typed_frame_reads_like_the_file(schema, load, write):
+    frame = pd.DataFrame({"area": [1234], "rate": 1.234, "zone": 30.0})
+    assert encode(frame.assign(sold=pd.Timestamp("1900-02-01")), schema).tolist() == [ROW]
+    expected = load(TRAINING, categorical=("zone",)).x
+    np.testing.assert_array_equal(encode(pd.read_csv(write(TRAINING)), schema), expected)
+
+
+def test_a_spreadsheets_serial_number_is_its_date(schema, write):
+    frame = read_cells(write("area,rate,zone,sold\n1,2,20,2024-01-01\n"), schema)
+    np.testing.assert_array_equal(encode(frame.assign(sold=45292), schema), encode(frame, schema))
+
+
+def test_cells_are_carried_as_they_were_written(schema, write):
+    assert read_cells(write(TRAINING), schema)["id"].tolist() == ["001", "002", "003"]
+
+
+def test_a_new_level_is_all_zeros_and_a_new_gap_is_nan(schema, write):
+    frame = read_cells(write("area,rate,zone,sold\n,2,99,\n"), schema)
+    np.testing.assert_array_equal(encode(frame, schema), [[np.nan, 2, 0, 0, 0, np.nan]])
+
+
+def test_missing_columns_are_named(schema):
+    with pytest.raises(UserError, match=r'lacks 2 columns .*"rate", "sold"'):
+        encode(pd.DataFrame({"area": [1], "zone": [20]}), schema)
+
+
+def test_words_where_training_had_numbers_are_refused(schema, write):
+    with pytest.raises(UserError, match=r'"area" held numbers .*"big"'):
+        encode(read_cells(write("area,rate,zone,sold\nbig,2,20,1900-01-01\n"), schema), schema)
+
+
+def test_a_class_that_training_never_saw_is_dropped_and_named(schema, write):
+    table = load_like(write(TRAINING.replace("house", "castle").replace("flat", "HOUSE")), schema)
+    assert (table.y.tolist(), table.n_dropped) == ([1, 1], 1)
+    assert "castle" in table.notes[0]
+
+
+@pytest.mark.parametrize("text", ["7.5,8.5\n", "0,7.5,8.5\n"])
+def test_a_file_without_a_header_may_leave_out_the_target(text, load, write):
+    schema = load("1,2.5,3.5\n4,5.5,6.5\n9,1.5,2.5\n", target=("0",)).schema
+    assert encode(read_cells(write(text), schema), schema).tolist() == [[7.5, 8.5]]
+
+
+def test_a_single_input_needs_no_delimiter(write):
+    schema = numeric_schema(["wind speed"], "y")
+    frame = read_cells(write("wind speed\n1,5\n2\n"), schema)
+    assert encode(frame, schema).tolist() == [[1.5], [2]]
+
+
+def test_a_schema_survives_json(schema):
+    adapter = TypeAdapter(Schema)
+    assert adapter.validate_json(adapter.dump_json(schema)) == schema
+
+
+def test_importing_the_reader_loads_neither_torch_nor_the_optional_readers():
+    heavy = "{'torch', 'clevercsv', 'python_calamine'}"
+    code = f"import sys, regexp.data.tables; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
