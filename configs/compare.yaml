@@ -1,0 +1,20 @@
+# Tune every regularizer on the same folds, and rank them.
+# Here each strength is the grid of its own method, and `stopping` the rule of early_stopping.
+defaults:
+  - base
+  - _self_
+  - optional experiment: null
+  - override stopping: patience
+
+command: compare
+methods:
+  [none, l2, l1, decay, dropout, weight_noise, input_noise, label_smoothing, early_stopping, ensemble, mix]
+reference: none
+
+alpha: auto
+dropout: auto
+input_dropout: auto
+weight_noise: auto
+input_noise: auto
+label_smoothing: auto
+ensemble: 5

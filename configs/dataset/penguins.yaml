@@ -1,0 +1,3 @@
+# Three species: 344 rows, with categories and gaps.
+name: penguins
+drop: []

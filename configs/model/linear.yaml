@@ -1,0 +1,2 @@
+# Linear or logistic regression.
+name: linear

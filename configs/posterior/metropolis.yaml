@@ -1,0 +1,7 @@
+# Random-walk proposals on blocks of weights, within Gibbs.
+name: metropolis
+chains: 4
+draws: 200
+warmup: 100
+moves: 150 # proposals in a draw
+keep: 100 # draws kept from each chain, evenly thinned

@@ -1,0 +1,2 @@
+# No bias and variance.
+name: none

@@ -1,0 +1,2 @@
+# Alpha stays as given.
+name: constant

@@ -1,0 +1,3 @@
+# Rows that share a value of the column stay together.
+name: group
+column: null

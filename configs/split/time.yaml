@@ -1,0 +1,3 @@
+# Always train on the past, in expanding windows.
+name: time
+column: null # by default, the order of the rows

@@ -1,0 +1,2 @@
+# Take all the steps.
+name: fixed

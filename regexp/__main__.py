@@ -1,0 +1,3 @@
+from regexp.cli.main import main
+
+main()

@@ -1,0 +1,64 @@
+"""A run, as Python and the command line see it."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from regexp.data import tables
+from regexp.data.images import pixel_frame
+from regexp.results.stored import StoredRun
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from regexp.engine.predictor import Predictor
+
+Inputs = pd.DataFrame | str | PathLike[str]
+
+
+class Run(StoredRun):
+    """`model` is an id in `results`. Without one, the run's chosen model is used."""
+
+    def __init__(self, path: str | PathLike[str], trust_code: bool = False) -> None:
+        super().__init__(path)
+        self.trust_code = trust_code
+        self._models: dict[str, tuple[Predictor, tables.Schema]] = {}
+
+    def _model(self, model: str | None) -> tuple["Predictor", tables.Schema]:
+        from regexp.saved_models import restore
+
+        model = model or self.chosen_id()
+        if model not in self._models:
+            self._models[model] = restore(*self.model_parts(model), self.trust_code)
+        return self._models[model]
+
+    def read(self, inputs: Inputs, model: str | None = None) -> pd.DataFrame:
+        """A file's cells, read the way that training read its own. A frame passes through."""
+        if isinstance(inputs, pd.DataFrame):
+            return inputs
+        path = Path(inputs).expanduser()
+        return (
+            pixel_frame(path)
+            if path.suffix == ".npz"
+            else tables.read_cells(path, self._model(model)[1])
+        )
+
+    def encode(self, inputs: Inputs, model: str | None = None) -> np.ndarray:
+        """(rows, inputs) for `to_module`: numbers as they are, and indicators for categories."""
+        return tables.encode(self.read(inputs, model), self._model(model)[1])
+
+    def predict(self, inputs: Inputs, model: str | None = None) -> pd.DataFrame:
+        """One row for each input row: `prediction`, with `p_<class>`, or `lower` and `upper`."""
+        from regexp.studies.predictions import prediction_columns
+
+        frame, (predictor, schema) = self.read(inputs, model), self._model(model)
+        x = self.encode(frame, model)
+        columns = prediction_columns(schema, predictor.outputs(x), predictor.interval(x))
+        return columns.set_axis(frame.index)
+
+    def to_module(self, model: str | None = None) -> "nn.Module":
+        """A torch module from encoded inputs to predictions in the target's units, or logits."""
+        return self._model(model)[0].to_module()

@@ -1,0 +1,1 @@
+"""Arguments and YAML to typed jobs, and errors to messages."""

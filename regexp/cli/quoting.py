@@ -1,0 +1,56 @@
+"""Paths and column names as the shell passed them, rewritten so that Hydra keeps them intact."""
+
+import re
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+TEXT_KEYS = (
+    *("out", "split.column", "hydra.run.dir", "hydra.sweep.dir"),
+    *(
+        f"dataset.{key}"
+        for key in ("path", "test", "weights", "sheet", "delimiter", "decimal", "encoding")
+    ),
+)
+LIST_KEYS = tuple(
+    f"dataset.{key}" for key in ("target", "drop", "categorical", "numeric", "missing")
+)
+# An item runs to the next comma that is outside quotes around it, parentheses and brackets.
+ITEM = re.compile(
+    r"""(\s*"[^"]*"\s*(?=,|$)|\s*'[^']*'\s*(?=,|$)|(?:\([^()]*\)|\[[^\[\]]*\]|[^,])*)(?:,|$)""",
+    re.DOTALL,
+)
+
+
+def items(text: str) -> list[str]:
+    """
+    >>> items("a,f(x, y),[b,c],'d,e'")
+    ['a', 'f(x, y)', '[b,c]', "'d,e'"]
+    """
+    return [item for item in ITEM.findall(text) if item]
+
+
+def unquoted(text: str) -> str:
+    """Users who know Hydra may have quoted a value for it already."""
+    bare = text.strip()
+    return bare[1:-1] if len(bare) > 1 and bare[0] == bare[-1] and bare[0] in "'\"" else text
+
+
+def literal(text: str) -> str:
+    """Quoted for Hydra's grammar, with `${` escaped for OmegaConf's."""
+    text = re.sub(r"(\\*)\$\{", lambda found: found[1] * 2 + r"\${", text)
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _one_value(key: str, text: str) -> str:
+    if key in LIST_KEYS:
+        inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+        return "[" + ",".join(literal(unquoted(item)) for item in items(inner)) + "]"
+    return "null" if text in ("null", "") else literal(unquoted(text))
+
+
+def protected(key: str, text: str, multirun: bool) -> str:
+    """The value of one override. Under -m a comma means a sweep; otherwise a list, or itself."""
+    if key not in TEXT_KEYS + LIST_KEYS or (key.startswith("hydra.") and "${" in text):
+        return text
+    sweeps = multirun and key != "out" and not key.startswith("hydra.")
+    return ",".join(_one_value(key, value) for value in (sweeps and items(text)) or [text])

@@ -1,0 +1,152 @@
+"""A job's data, loaded and divided into training rows and the holdout."""
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import numpy as np
+
+from regexp.data import splits
+from regexp.data.copies import copy_units
+from regexp.data.images import Shape, array_table, load_digits, load_images
+from regexp.data.randomness import stream
+from regexp.data.rows import Data, Rows
+from regexp.data.synthetic import MAKERS
+from regexp.data.tables import Reading, Table, load_like, load_table, numeric_schema
+from regexp.errors import UserError
+from regexp.settings import Dataset, Holdout, Split
+
+BUILTIN = Path(__file__).with_name("builtin")
+N_FRESH_HOLDOUT = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`table` says how the data was read. `row_numbers` are positions in the file of origin."""
+
+    dataset: Dataset
+    table: Table
+    train: Rows
+    holdout: Rows
+    row_numbers: np.ndarray
+    image_shape: Shape | None = None
+
+    def fresh(self, replicate: int) -> Rows:
+        """Another training set from the same truth."""
+        rng = stream((self.dataset.seed, replicate), "fresh")
+        data = MAKERS[self.dataset.name](self.dataset, self.dataset.n, rng)
+        return _mislabelled(data.all_rows(), self.dataset.label_noise, rng)
+
+
+class Library:
+    """Loads each data set once for all the jobs of a run."""
+
+    def __init__(self) -> None:
+        self.tables: dict[tuple[Dataset, Split], tuple[Table, Data, np.ndarray, Shape | None]] = {}
+        self.sources: dict[tuple[Dataset, Split, Holdout], Source] = {}
+
+    def source(self, dataset: Dataset, split: Split, holdout: Holdout) -> Source:
+        key = dataset, split, holdout
+        if key not in self.sources:
+            make = _synthetic if dataset.name in MAKERS else self._real
+            source = make(dataset, split, holdout)
+            rng = stream((dataset.seed, holdout.seed), "label noise")
+            train = _mislabelled(source.train, dataset.label_noise, rng)
+            self.sources[key] = replace(
+                source, train=train, holdout=Rows(train.data, source.holdout.index)
+            )
+        return self.sources[key]
+
+    def _real(self, dataset: Dataset, split: Split, holdout: Holdout) -> Source:
+        if (dataset, split) not in self.tables:
+            self.tables[dataset, split] = _load(dataset, split)
+        table, data, numbers, shape = self.tables[dataset, split]
+        rows = data.all_rows()
+        rows = rows.take(rows.weights > 0)
+        train, test = rows.take(rows.index < len(table.y)), rows.take(rows.index >= len(table.y))
+        if not test and holdout.fraction and splits.n_units(train) > 1:
+            train, test = splits.hold_out(
+                train, holdout.fraction, stream((holdout.seed,), "holdout")
+            )
+        return Source(dataset, table, train, test, numbers, shape)
+
+
+def _synthetic(dataset: Dataset, split: Split, holdout: Holdout) -> Source:
+    make = MAKERS[dataset.name]
+    own = make(dataset, dataset.n, stream((dataset.seed,), "data"))
+    data = _joined(own, make(dataset, N_FRESH_HOLDOUT, stream((holdout.seed,), "fresh holdout")))
+    names = [f"x{number + 1}" for number in range(own.x.shape[1])]
+    schema = numeric_schema(names, "y", [str(label) for label in range(own.n_classes)])
+    rows = data.all_rows()
+    train, test = rows.take(slice(dataset.n)), rows.take(slice(dataset.n, None))
+    return Source(dataset, array_table(schema, own.x, own.y), train, test, rows.index)
+
+
+def _load(dataset: Dataset, split: Split) -> tuple[Table, Data, np.ndarray, Shape | None]:
+    """The table, then its rows and those of `dataset.test` as one data set, with their numbers."""
+    path, shape = Path(dataset.path or BUILTIN / f"{dataset.name}.csv").expanduser(), None
+    if dataset.name == "digits":
+        table, shape = load_digits(path)
+    elif path.suffix == ".npz":
+        table, shape = load_images(path, dataset.task)
+    else:
+        keys = {
+            f.name: getattr(dataset, f.name) for f in fields(Reading) if hasattr(dataset, f.name)
+        }
+        if dataset.name != "file":
+            keys["target"] = (path.read_text().partition("\n")[0].rpartition(",")[2],)
+        table = load_table(path, Reading(**keys, split_column=split.column, split_kind=split.name))
+    if dataset.test is None:
+        return table, _as_data(table, split), table.source_rows, shape
+    path = Path(dataset.test).expanduser()
+    test = (
+        load_images(path, dataset.task, table.schema)[0] if shape else load_like(path, table.schema)
+    )
+    table = replace(table, notes=(*table.notes, *(f"{path.name}: {note}" for note in test.notes)))
+    numbers = np.concatenate([table.source_rows, test.source_rows])
+    return table, _joined(_as_data(table, split), _as_data(test, split)), numbers, shape
+
+
+def _as_data(table: Table, split: Split) -> Data:
+    features = table.schema.features
+    if table.split_key is not None:
+        units = np.unique(table.split_key, return_inverse=True)[1]
+    else:
+        # With no column to tell the time, the order of the rows does.
+        units = None if split.name == "time" else copy_units(table.x, [f.column for f in features])
+    numeric = np.array([feature.numeric for feature in features])
+    n_classes, timed = len(table.schema.classes), split.name == "time"
+    return Data(table.x, table.y, numeric, n_classes, table.weights, units=units, timed=timed)
+
+
+def _joined(first: Data, second: Data) -> Data:
+    a, b = first.all_rows(), second.all_rows()
+    weighted = first.weights is not None
+    return replace(
+        first,
+        x=np.concatenate([first.x, second.x]),
+        y=np.concatenate([first.y, second.y]),
+        weights=np.concatenate([a.weights, b.weights]) if weighted else None,
+        truth=None if a.truth is None or b.truth is None else np.concatenate([a.truth, b.truth]),
+        units=np.concatenate([a.units, b.units + len(a)]),
+    )
+
+
+def _mislabelled(rows: Rows, share: float, rng: np.random.Generator) -> Rows:
+    """Give `share` of the rows another class, or for a number, the target of another row."""
+    if not share:
+        return rows
+    data, y = rows.data, rows.data.y.copy()
+    hit = rng.choice(rows.index, round(share * len(rows)), replace=False)
+    if data.n_classes:
+        y[hit] = (y[hit] + rng.integers(1, data.n_classes, len(hit))) % data.n_classes
+    else:
+        y[hit] = y[rng.choice(rows.index, len(hit))]
+    return Rows(replace(data, y=y), rows.index)
+
+
+def require_positive_targets(source: Source) -> None:
+    if (lowest := source.train.data.y.min()) <= 0:
+        raise UserError(
+            f"dataset.target_transform=log needs targets above 0, and the lowest is {lowest:g}. "
+            "Leave the key out, or shift the column."
+        )

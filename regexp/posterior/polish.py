@@ -1,0 +1,69 @@
+"""From the best draw to the nearest mode, for each σ² of a grid, with every η held."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+
+from regexp.engine.fit import Fit
+from regexp.engine.packing import gathered, stack_key, stacks
+from regexp.engine.work import Arrays, Machine, Stack, Tick, pack
+from regexp.posterior.energy import Energy
+from regexp.posterior.joint import Joint, Scales
+from regexp.settings import Prior
+
+# Factors on the draw's σ². With 1 among them, the best mode is at least as dense as the draw.
+GRID = tuple(2 ** (power / 4) for power in (-12, -8, -6, -4, -3, -2, -1, 0, 1, 4))
+
+
+@dataclass(frozen=True)
+class Polish:
+    """`fit` starts at the draw. The result has `theta`, `misfit` and `log_posterior` of the mode."""
+
+    fit: Fit
+    prior: Prior
+    noise: float
+    eta2: tuple[float, ...]
+
+
+@torch.no_grad()
+def _polish(groups: Sequence[Sequence[Polish]], device: str, tick: Tick) -> list[Arrays]:
+    members = [member for group in groups for member in group]
+    joints = [Joint(member.fit, member.prior) for member in members]
+    scales = [Scales(member.noise, np.array(member.eta2)) for member in members]
+    start = torch.stack([member.fit.initial() for member in members]).to(device)
+    energy = Energy([group[0].fit for group in groups], start)
+    energy.condition_(joints, scales)
+    before = _densities(energy, joints, scales)
+    energy.minimum(start, members[0].fit.recipe.steps)
+    return [
+        # The search accepts steps that are level within rounding, which may not be uphill.
+        max(pair, key=lambda point: float(point["log_posterior"]))
+        | {"start": pair[0]["log_posterior"]}
+        for pair in zip(before, _densities(energy, joints, scales), strict=True)
+    ]
+
+
+def _densities(
+    energy: Energy, joints: list[Joint], scales: list[Scales]
+) -> list[dict[str, np.ndarray]]:
+    thetas = energy.networks.unpack(energy.networks.weights).cpu().numpy()
+    return [
+        {
+            "theta": theta,
+            "misfit": np.array(misfit),
+            "log_posterior": np.array(joint.log_density(theta, misfit, own)),
+        }
+        for joint, own, theta, misfit in zip(
+            joints, scales, thetas, energy.misfit().tolist(), strict=True
+        )
+    ]
+
+
+@pack.register
+def _(first: Polish, members: Sequence[Polish], machine: Machine) -> list[Stack]:
+    alike = gathered(members, lambda member: stack_key(member.fit))
+    families = map(partial(gathered, key=lambda member: member.fit.train), alike)
+    return stacks(families, lambda member: member.fit, _polish, machine)

@@ -1,0 +1,85 @@
+"""Several runs as one set of tables, and the rows of them that matter most."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from regexp.errors import UserError, suggestion
+from regexp.results.stored import StoredRun
+from regexp.results.tables import IDENTITY, MEASURES, RANKING
+
+
+class Merged:
+    """With more than one run, every table gains a first column `run`."""
+
+    def __init__(self, runs: Sequence[StoredRun]) -> None:
+        names = [run.path.name for run in runs]
+        distinct = len(set(names)) == len(names)
+        self.runs = {run.path.name if distinct else str(run.path): run for run in runs}
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def has(self, name: str) -> bool:
+        return any(name in run.tables for run in self.runs.values())
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            having = {key: run for key, run in self.runs.items() if name in run.tables} or self.runs
+            parts = {key: run.table(name) for key, run in having.items()}
+            table = pd.concat(parts, names=["run", None]).reset_index(
+                "run", drop=len(self.runs) == 1
+            )
+            self._tables[name] = table.reset_index(drop=True)
+        return self._tables[name]
+
+    @property
+    def results(self) -> pd.DataFrame:
+        return self.table("results")
+
+    @property
+    def job_keys(self) -> list[str]:
+        return ["run", "job"][len(self.runs) == 1 :]
+
+    def by_job(self, table: pd.DataFrame) -> list[pd.DataFrame]:
+        return [rows for _, rows in table.groupby(self.job_keys, sort=False)]
+
+    def record(self, row: pd.Series) -> dict[str, Any]:
+        """What run.json says of a row's job."""
+        run = self.runs[row["run"]] if "run" in row else next(iter(self.runs.values()))
+        return run.jobs[int(row["job"])]
+
+    def about(self, name: str, row: pd.Series, key: str = "id") -> pd.DataFrame:
+        """The rows of another table that belong to a row of results, or to its job."""
+        if not self.has(name):
+            return pd.DataFrame()
+        table = self.table(name)
+        same_run = table["run"] == row["run"] if "run" in row else True
+        return table[(table[key] == row[key]) & same_run]
+
+    def chosen(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each job's chosen rows, or all its rows where it has none."""
+        if "is_chosen" not in table or table.empty:
+            return table
+        marked = table["is_chosen"].eq(True)
+        return table[
+            marked | ~marked.groupby([table[key] for key in self.job_keys]).transform("any")
+        ]
+
+
+def varying(results: pd.DataFrame) -> list[str]:
+    """The columns of the setting that tell these rows apart."""
+    implied = (*IDENTITY[:2], "status", "task", "lambda", *MEASURES, *RANKING)
+    candidates = [column for column in results if column not in implied]
+    candidates += [
+        c
+        for c in ("resample", "steps")
+        if (results["stopping"] == "fixed").all() and results[c].nunique() > 1
+    ]
+    return [c for c in candidates if results[c].nunique(dropna=results[c].dtype.kind == "f") > 1]
+
+
+def require_columns(table: pd.DataFrame, names: Sequence[str], flag: str) -> None:
+    for name in names:
+        if name not in table:
+            hint = suggestion(name, map(str, table)) or f" There are: {', '.join(map(str, table))}."
+            raise UserError(f"{flag} {name} is not a column of this table.{hint}")

@@ -1,0 +1,115 @@
+"""Tidy tables as CSV: the order of their columns, and keeping text from being run as a formula."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+TABLES = (
+    *("results", "columns", "folds", "history", "predictions", "baselines", "inputs"),
+    *("leaderboard", "draws", "polish", "spectrum", "curves", "points"),
+)
+SETTING = (
+    *(
+        "dataset",
+        "task",
+        "model",
+        "penalty",
+        "schedule",
+        "stopping",
+        "optimizer",
+        "alpha",
+        "lambda",
+    ),
+    *(
+        "dropout",
+        "input_dropout",
+        "weight_noise",
+        "input_noise",
+        "label_smoothing",
+        "ensemble",
+        "seed",
+    ),
+)
+IDENTITY = ("id", "job", "command", "method", "status")
+MEASURES = (
+    *("n_train", "n_holdout", "loss", "train_loss", "holdout_loss", "holdout_se", "holdout_rmse"),
+    *("holdout_mae", "holdout_error", "holdout_auc", "cv_loss", "cv_se", "is_min", "is_1se"),
+    *("is_chosen", "resample", "resample_n", "expected_loss", "bias2_plus_noise", "variance"),
+    *("bias2_se", "variance_se", "bias2", "noise", "variance_data", "variance_seed", "error_bias"),
+    *(
+        "error_net_variance",
+        "n_weights",
+        "sparsity",
+        "weight_norm",
+        "steps",
+        "effective_parameters",
+    ),
+    *("hessian_trace", "holdout_nll", "coverage95", "sigma", "sigma_standardized", "eta"),
+    *("log_posterior", "log_evidence", "scale_change", "rhat", "ess", "acceptance", "divergences"),
+    "error",
+)
+RANKING = ("rank", "strength", "reference", "diff", "diff_low", "diff_high", "tied", "reproduce")
+COUNTS = ("ensemble", "n_train", "n_holdout", "resample_n", "n_weights", "steps", "divergences")
+NAMES = ("id", "column", "input", "dataset")
+# A leading apostrophe is marked too, so that removing one is always right.
+FORMULA = re.compile(r"['\t\r]|\s*[=+\-@]")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def escaped(text: str) -> str:
+    """Text that a spreadsheet shows and does not run.
+
+    >>> escaped("=1+1"), escaped("-1.5"), escaped("a=b")
+    ("'=1+1", '-1.5', 'a=b')
+    """
+    return "'" + text if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def _on_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    """Apply `change` to the header and to every cell that is text."""
+    table = table.copy(deep=False)
+    for at, (_, column) in enumerate(table.items()):
+        if column.dtype.kind in "OU":
+            changes = {
+                v: new
+                for v in column.dropna().unique()
+                if isinstance(v, str) and (new := change(v)) != v
+            }
+            if changes:
+                table.isetitem(at, column.replace(changes).array)
+    return table.rename(columns=lambda name: change(str(name)))
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    # With \r\n between rows, a cell that holds either character is quoted.
+    safe = _on_text(table, escaped)
+    text = safe.to_csv(index=False, lineterminator="\n")
+    return text if "\r" not in text else safe.to_csv(index=False, lineterminator="\r\n")
+
+
+def read_csv(path: Path, verbatim: bool = False) -> pd.DataFrame:
+    """Only an empty cell is a gap: a class may be called NA. `verbatim` leaves every cell text."""
+    kinds = str if verbatim else dict.fromkeys(NAMES, str)
+    table = pd.read_csv(
+        path,
+        dtype=kinds,
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+        low_memory=False,
+    )
+    return _on_text(table, lambda text: text.removeprefix("'"))
+
+
+def joined(name: str, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The jobs' tables as one. Results always have every core column, with typed keys after the setting."""
+    table = pd.concat(parts, ignore_index=True)
+    first, last = [column for column in ("id", "job") if column in table], []
+    if name in ("results", "leaderboard"):
+        first, last = [*IDENTITY, *SETTING], [*MEASURES, *RANKING * (name == "leaderboard")]
+    elif name in ("columns", "points"):
+        first, last = [], ["job"]
+    table = table.reindex(columns=[*first, *(c for c in table if c not in first + last), *last])
+    return table.astype({c: "Int64" for c in COUNTS if c in table and table[c].dtype.kind == "f"})

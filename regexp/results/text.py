@@ -1,0 +1,32 @@
+"""Numbers and users' words as text for people."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: object) -> str:
+    """Text that cannot steer a terminal."""
+    return CONTROL.sub("\ufffd", str(text))
+
+
+def number(value: Any, figures: int = 4) -> str:
+    """A cell, to a few figures; empty for a gap.
+
+    >>> number(0.000012345), number(1234.5678), number(123456.7), number(float("nan"))
+    ('1.234e-5', '1235', '123457', '')
+    """
+    if pd.isna(value):
+        return ""
+    if not isinstance(value, float):
+        return plain(value)
+    text = f"{value:.0f}" if 10**figures <= abs(value) < 1e7 else f"{value:.{figures}g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text)
+
+
+def setting(row: pd.Series, columns: list[str]) -> str:
+    """A row's values in these columns, as overrides."""
+    return " ".join(f"{plain(c)}={number(row[c])}" for c in columns if pd.notna(row[c]))

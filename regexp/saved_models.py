@@ -1,0 +1,53 @@
+"""A job's models as plain arrays and JSON, and back. Nothing in them is code."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from regexp.data.scaling import Scaler
+from regexp.data.tables import Schema
+from regexp.engine.predictor import Predictor
+from regexp.errors import UserError
+from regexp.settings import Model
+
+SHIPPED_CODE = (None, "regexp.engine.cnn.small_cnn")
+
+
+def flatten(
+    models: Mapping[str, Predictor], schema: Schema
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """What the models have in common, and their arrays, named `<id>/<array>`."""
+    first = next(iter(models.values()))
+    description = {
+        "model": first.model.model_dump(mode="json"),
+        "n_outputs": first.n_outputs,
+        "log_target": first.scaler.log_target,
+        "schema": TypeAdapter(Schema).dump_python(schema, mode="json"),
+    }
+    arrays = {
+        f"{model}/{name}": value
+        for model, predictor in models.items()
+        for name, value in (vars(predictor) | vars(predictor.scaler)).items()
+        if isinstance(value, np.ndarray)
+    }
+    return description, arrays
+
+
+def restore(
+    description: Mapping[str, Any], arrays: dict[str, np.ndarray], trust_code: bool
+) -> tuple[Predictor, Schema]:
+    model = Model.model_validate(description["model"])
+    if model.target not in SHIPPED_CODE and not trust_code:
+        raise UserError(
+            f"This model is made by the code {model.target}, which opening a run does not execute. "
+            "If you trust it, pass --trust-code (in Python, trust_code=True)."
+        )
+    schema = TypeAdapter(Schema).validate_python(description["schema"])
+    scaling = [arrays.pop(name) for name in ("centre", "gain", "bound", "y_centre", "y_scale")]
+    scaler = Scaler(*scaling, description["log_target"])  # type: ignore[call-arg]
+    kind = Predictor
+    if "sigma" in arrays:
+        from regexp.posterior.predictive import Predictive as kind
+    return kind(model, schema.task, description["n_outputs"], scaler, **arrays), schema

@@ -1,0 +1,60 @@
+"""Losses and scores of predictions.
+
+Outputs are (..., rows, outputs): numbers, or logits, of which two classes have one.
+"""
+
+import numpy as np
+
+
+def log_sum_exp(z: np.ndarray, axis: int = -1) -> np.ndarray:
+    top = z.max(axis, keepdims=True)
+    return np.log(np.exp(z - top).sum(axis)) + top.squeeze(axis)
+
+
+def log_partition(z: np.ndarray) -> np.ndarray:
+    """(..., rows): ln Σ exp z, where a single logit stands beside a zero."""
+    if z.shape[-1] == 1:
+        return np.maximum(z[..., 0], 0) + np.log1p(np.exp(-np.abs(z[..., 0])))
+    return log_sum_exp(z)
+
+
+def log_probabilities(z: np.ndarray) -> np.ndarray:
+    """(..., rows, classes)"""
+    z = z.astype(float)
+    full = np.concatenate([np.zeros_like(z), z], axis=-1) if z.shape[-1] == 1 else z
+    return full - log_partition(z)[..., None]
+
+
+def predicted_classes(z: np.ndarray) -> np.ndarray:
+    return (z[..., 0] > 0).astype(int) if z.shape[-1] == 1 else z.argmax(-1)
+
+
+def average(outputs: np.ndarray, task: str) -> np.ndarray:
+    """Several networks as one, along the first axis: the mean output or the mean probability.
+
+    >>> average(np.log([[[1 / 3]], [[3.0]]]), "binary").round(9).tolist()
+    [[0.0]]
+    """
+    if len(outputs) == 1 or task == "regression":
+        return outputs.mean(0)
+    pooled = log_sum_exp(log_probabilities(outputs), axis=0) - np.log(len(outputs))
+    return pooled[..., 1:] - pooled[..., :1] if task == "binary" else pooled
+
+
+def row_losses(outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(..., rows): the squared error summed over outputs, or for class indices y the log loss."""
+    if y.ndim == 2:
+        return np.square(outputs - y).sum(-1)
+    return -log_probabilities(outputs)[..., np.arange(len(y)), y]
+
+
+def area_under_curve(z: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    """The chance that a row of a class outranks a row of another; for many classes, their mean."""
+    scores = log_probabilities(z) if z.shape[-1] > 1 else np.concatenate([-z, z], axis=-1)
+    areas = []
+    for label in np.unique(y):
+        _, rank = np.unique(scores[:, label], return_inverse=True)
+        inside, outside = (np.bincount(rank, weights * side) for side in (y == label, y != label))
+        if pairs := inside.sum() * outside.sum():
+            areas.append(inside @ (outside.cumsum() - outside / 2) / pairs)
+    return float(np.mean(areas)) if areas else np.nan

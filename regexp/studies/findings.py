@@ -1,0 +1,97 @@
+"""What a study hands over: tables, models and a few facts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from regexp.data.rows import digest
+from regexp.engine.predictor import Predictor
+from regexp.engine.work import Study, together
+from regexp.studies import details, grids, scores
+from regexp.studies.baselines import Baseline
+from regexp.studies.problem import Problem
+from regexp.studies.trial import Trial, drawable, refit
+
+Detail = Callable[[Problem, Trial], pd.DataFrame | None]
+
+
+@dataclass
+class Findings:
+    """`models` are by id. `facts["chosen"]` is the id that `predict` uses, if there is one."""
+
+    tables: dict[str, pd.DataFrame]
+    models: dict[str, Predictor] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def conclude(
+    problem: Problem,
+    trials: Sequence[Trial],
+    chosen: Trial | None,
+    baselines: Sequence[Baseline],
+    retrain: Callable[[Problem, Trial], Study[Predictor | None]] = refit,
+) -> Study[Findings]:
+    """The tables that every command writes. With no chosen trial, each is featured in its place."""
+    ids = {trial: problem.id(at) for at, trial in enumerate(trials)}
+    sound = [trial for trial in trials if not trial.diverged]
+    featured = [chosen] if chosen else sound
+    models = {ids[trial]: trial.predictor for trial in sound if trial.predictor}
+    if problem.job.refit and problem.holdout:
+        again = yield from together([retrain(problem, trial) for trial in featured])
+        if None in again:
+            raise ArithmeticError("the refit on all rows diverged; lower optimizer.lr")
+        models |= {ids[trial]: model for trial, model in zip(featured, again, strict=True) if model}
+
+    def gathered(detail: Detail, among: Iterable[Trial]) -> pd.DataFrame | None:
+        parts = {ids[t]: part for t in among if (part := detail(problem, t)) is not None}
+        return pd.concat(parts, names=["id", None]).reset_index("id") if parts else None
+
+    tables = {
+        "results": pd.DataFrame([scores.result_row(problem, *each) for each in enumerate(trials)]),
+        "columns": problem.source.table.columns,
+        "folds": gathered(details.folds, trials),
+        "history": gathered(details.history, trials),
+        "inputs": gathered(details.inputs, trials),
+        "predictions": gathered(details.predictions, featured),
+        "baselines": gathered(lambda _, trial: _against(problem, trial, baselines), featured),
+    }
+    if drawable(problem):
+        tables |= {
+            "curves": gathered(details.curves, _drawn(sound, chosen)),
+            "points": details.points(problem),
+        }
+    found = {name: table for name, table in tables.items() if table is not None}
+    folds = digest(*(scored.index for _, scored in problem.folds)) + problem.train.key
+    return Findings(found, models, {"chosen": chosen and ids[chosen], "folds": folds})
+
+
+def _against(problem: Problem, trial: Trial, baselines: Sequence[Baseline]) -> pd.DataFrame | None:
+    if trial.outputs is None:
+        return None
+    return pd.DataFrame(
+        {"baseline": baseline.name, "alpha": baseline.alpha, "cv_loss": baseline.cv_loss}
+        | scores.holdout_columns(problem, baseline.outputs)
+        | scores.difference(problem, trial.outputs, baseline.outputs)
+        for baseline in baselines
+    )
+
+
+def _drawn(trials: Sequence[Trial], chosen: Trial | None) -> list[Trial]:
+    """A weak, the chosen and a strong setting: strong, but short of the constant predictor."""
+    shown = [trial for trial in trials if trial.replicas or trial is chosen]
+    shown = shown if len(shown) > 1 else list(trials)
+    if len(shown) <= 3:
+        return shown
+    middle = shown.index(chosen) if chosen else len(shown) // 2
+    strong = min(middle + max(1, (len(shown) - middle) * 3 // 5), len(shown) - 1)
+    return list(dict.fromkeys([shown[0], shown[middle], shown[strong]]))
+
+
+def failed(problem: Problem, reason: str) -> Findings:
+    """The row of a job that produced no result."""
+    row = scores.job_columns(problem) | {"id": problem.id(0), "status": "failed", "error": reason}
+    if grids.size(problem, problem.job) == 1:
+        row |= scores.setting_columns(problem, grids.settings(problem, problem.job)[0])
+    return Findings({"results": pd.DataFrame([row])})

@@ -1,0 +1,142 @@
+"""From jobs to checked problems, in waves whose fits are fused."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Protocol, cast
+
+import torch
+
+from regexp.data.source import Library
+from regexp.engine.fit import Fit, Strengths
+from regexp.engine.packing import step_seconds
+from regexp.engine.user_code import source
+from regexp.engine.work import Failure, Machine, Study
+from regexp.engine.workers import available_cores
+from regexp.errors import UserError
+from regexp.settings import Job
+from regexp.studies import limits
+from regexp.studies.findings import Findings, failed
+from regexp.studies.problem import Problem
+from regexp.studies.requirements import require_data
+
+# A wave is long enough to fill its stacks, and short enough that its tables soon reach the disk.
+WAVE_SECONDS, WAVE_BYTES = 30, 2**28
+# Below this much work for a core, starting a GPU takes longer than it saves.
+GPU_SECONDS = 60
+
+
+class Command(Protocol):
+    """What each command's module defines."""
+
+    def check(self, problem: Problem) -> None: ...
+
+    def n_fits(self, problem: Problem) -> int: ...
+
+    def study(self, problem: Problem) -> Study[Findings]: ...
+
+
+def command_of(job: Job) -> Command:
+    return cast(Command, import_module(f"regexp.studies.{job.command}"))
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A problem, with estimates of its seconds on one core and of its results' bytes."""
+
+    problem: Problem
+    seconds: float
+    n_bytes: float
+
+    def identity(self) -> str:
+        """A checksum of all that the results depend on: settings, data, and the user's code."""
+        job = self.problem.job
+        settings = job.model_dump_json(
+            exclude={"out", "workers", "report", "overrides", "arguments"}
+        )
+        code = [
+            source(o.target)
+            for o in (job.model, job.penalty, *job.candidates)
+            if o.target and o.name != "cnn"
+        ]
+        table = self.problem.source.table
+        parts = [settings, self.problem.train.key, repr(table.schema), *code]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+    def study(self) -> Study[Findings]:
+        """The job's study. Whatever goes wrong in it becomes its row, and spares the other jobs."""
+        study, results = command_of(self.problem.job).study(self.problem), None
+        try:
+            while True:
+                results = yield study.send(results)  # type: ignore[arg-type]
+                if failure := next((r for r in results if isinstance(r, Failure)), None):
+                    return failed(self.problem, failure.reason)
+        except StopIteration as end:
+            return end.value
+        except Exception as error:
+            return failed(self.problem, f"{type(error).__name__}: {error}")
+
+
+def plan(jobs: Sequence[Job], first_number: int = 0) -> list[Planned]:
+    """Load the data and check every job. Nothing is trained or written."""
+    library, planned, n_fits = Library(), [], 0
+    for number, job in enumerate(jobs, first_number):
+        limits.require_drawable(job)
+        _require_device(job.device)
+        problem = Problem(number, job, library.source(job.dataset, job.split, job.holdout))
+        require_data(problem)
+        own = command_of(job).n_fits(problem)
+        limits.require_fits(n_fits := n_fits + own)
+        limits.require_room(problem, own)
+        command_of(job).check(problem)
+        planned.append(
+            Planned(problem, own * _fit_seconds(problem), limits.result_bytes(problem, own))
+        )
+    return planned
+
+
+def _fit_seconds(problem: Problem) -> float:
+    recipe = problem.recipe(problem.job)
+    fit = Fit(recipe, Strengths(), problem.train, problem.holdout, ())
+    if not (posterior := problem.job.posterior):
+        return recipe.steps * step_seconds(fit)
+    n_moves = (posterior.warmup + posterior.draws) * posterior.moves
+    return n_moves * step_seconds(fit) * len(problem.train) / fit.width
+
+
+def _require_device(device: str) -> None:
+    if (
+        device.startswith("cuda")
+        and int(device.partition(":")[2] or 0) >= torch.cuda.device_count()
+    ):
+        raise UserError(
+            f"device={device} needs a CUDA GPU, and torch finds {torch.cuda.device_count()}. "
+            "Set device=cpu, or install torch's CUDA build."
+        )
+
+
+def waves(planned: Sequence[Planned]) -> Iterator[tuple[list[Planned], Machine]]:
+    """Runs of consecutive jobs, each with the machine that it asks for."""
+    worth_a_gpu = sum(each.seconds for each in planned) > GPU_SECONDS * available_cores() / 2
+
+    def machine(job: Job) -> Machine:
+        device = job.device
+        if device == "auto":
+            device = "cuda" if worth_a_gpu and torch.cuda.is_available() else "cpu"
+        n_workers = (
+            available_cores() if job.workers == "auto" else min(job.workers, 4 * available_cores())
+        )
+        return Machine(n_workers if device == "cpu" else 1, device)
+
+    wave: list[Planned] = []
+    for each, following in zip(planned, [*planned[1:], None], strict=True):
+        wave.append(each)
+        own = machine(each.problem.job)
+        long = sum(p.seconds for p in wave) > WAVE_SECONDS * (
+            own.n_workers if own.device == "cpu" else 100
+        )
+        large = sum(p.n_bytes for p in wave) > WAVE_BYTES
+        if following is None or long or large or machine(following.problem.job) != own:
+            yield wave, own
+            wave = []

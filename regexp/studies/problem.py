@@ -1,0 +1,189 @@
+"""A job joined to its data: the rows, the recipe and the fits that every study builds on."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from regexp.data import splits
+from regexp.data.randomness import stream
+from regexp.data.rows import Rows
+from regexp.data.scaling import Scaling, target_moments
+from regexp.data.source import Source
+from regexp.data.synthetic import MAKERS
+from regexp.engine.fit import Fit, Recipe, Strengths, build
+from regexp.engine.networks import Architecture
+from regexp.settings import Job, Model
+from regexp.statistics.intervals import Design
+from regexp.statistics.losses import row_losses
+from regexp.studies import defaults
+
+# The first part of a fit's seed: what the fit is for.
+FINAL, FOLD, REPLICATE = range(3)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One row of results. `job` is the user's, or in `compare`, a method's version of it."""
+
+    job: Job
+    strengths: Strengths
+    method: str = ""
+
+
+@dataclass(eq=False)
+class Problem:
+    number: int
+    job: Job
+    source: Source
+    _recipes: dict[Job, Recipe] = field(default_factory=dict)
+    _stops: dict[tuple[Rows, float], tuple[Rows, Rows]] = field(default_factory=dict)
+
+    @property
+    def train(self) -> Rows:
+        return self.source.train
+
+    @property
+    def holdout(self) -> Rows:
+        return self.source.holdout
+
+    @property
+    def task(self) -> str:
+        return self.train.data.task
+
+    @property
+    def dataset_name(self) -> str:
+        return Path(self.job.dataset.path).name if self.job.dataset.path else self.job.dataset.name
+
+    def id(self, at: int) -> str:
+        return f"j{self.number}-{at}"
+
+    @cached_property
+    def model(self) -> Model:
+        model = self.job.model
+        if model.name != "cnn" or model.args.get("shape"):
+            return model
+        shape = list(self.source.image_shape or ())
+        return model.model_copy(update={"args": model.args | {"shape": shape}})
+
+    @property
+    def architecture(self) -> Architecture:
+        return build(self.model, self.train.data.x.shape[1], self.train.data.n_outputs)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        dataset = self.job.dataset
+        clip = None if self.model.name == "linear" else dataset.clip
+        images = bool(self.model.target and (self.source.image_shape or self.model.name == "cnn"))
+        return Scaling(clip, dataset.target_transform == "log", pooled=images)
+
+    def recipe(self, job: Job) -> Recipe:
+        if job not in self._recipes:
+            rate = defaults.rate(job, self.architecture)
+            tuned = job.optimizer.model_copy(update={"lr": rate})
+            self._recipes[job] = Recipe(
+                self.model,
+                job.penalty,
+                job.optimizer if job.optimizer.name == "lbfgs" else tuned,
+                defaults.steps(job, len(self.train)),
+                defaults.batch_size(job, len(self.train)),
+                job.schedule,
+                job.stopping,
+                self.scaling,
+                job.mc_samples,
+                job.dtype,
+            )
+        return self._recipes[job]
+
+    def fits(
+        self, setting: Setting, rows: Rows, predict: Rows, seed: tuple[int, ...], keep: bool = False
+    ) -> list[Fit]:
+        """The networks of one predictor. Their seeds ignore the setting: common random numbers."""
+        recipe, stop = self.recipe(setting.job), None
+        if fraction := recipe.stopping.fraction:
+            rows, stop = self._stopping_split(rows, fraction)
+        return [
+            Fit(
+                recipe, setting.strengths, rows, predict, (self.job.seed, *seed, member), stop, keep
+            )
+            for member in range(setting.job.ensemble)
+        ]
+
+    def _stopping_split(self, rows: Rows, fraction: float) -> tuple[Rows, Rows]:
+        if (rows, fraction) not in self._stops:
+            rng = stream((self.job.seed,), "stopping")
+            divisible = splits.n_units(rows) > 1
+            self._stops[rows, fraction] = (
+                splits.hold_out(rows, fraction, rng) if divisible else (rows, rows)
+            )
+        return self._stops[rows, fraction]
+
+    @cached_property
+    def most_folds(self) -> int:
+        return splits.n_units(self.train) - self.train.data.timed
+
+    @property
+    def n_folds(self) -> int:
+        """Commands that need folds only for the linear baseline make do with fewer."""
+        return min(self.job.cv.folds, self.most_folds)
+
+    @cached_property
+    def folds(self) -> list[tuple[Rows, Rows]]:
+        """(training, validation) rows, repeat after repeat."""
+        streams = (
+            stream((self.job.seed, repeat), "folds") for repeat in range(self.job.cv.repeats)
+        )
+        return [fold for rng in streams for fold in splits.folds(self.train, self.n_folds, rng)]
+
+    @property
+    def scheme(self) -> str:
+        name = self.job.resample.name
+        if not self.holdout or (name == "auto" and self.train.data.timed):
+            return "none"
+        if name == "auto":
+            return "fresh" if self.job.dataset.name in MAKERS else "halves"
+        return name
+
+    @property
+    def n_replicates(self) -> int:
+        resample = self.job.resample
+        return 0 if self.scheme == "none" else resample.replicates * resample.seeds
+
+    @cached_property
+    def resamples(self) -> list[Rows]:
+        """The replicates' training sets. Halves come in pairs, so an odd number is rounded up."""
+        count, rng = self.job.resample.replicates, stream((self.job.seed,), "resamples")
+        if self.scheme == "fresh":
+            return [self.source.fresh(replicate) for replicate in range(count)]
+        if self.scheme == "halves":
+            return [half for _ in range(0, count, 2) for half in splits.halves(self.train, rng)]
+        return [splits.bootstrap(self.train, rng) for _ in range(count * (self.scheme != "none"))]
+
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """What divides errors. With several outputs it is their spread, so that none dominates."""
+        several = self.task == "regression" and self.train.data.n_outputs > 1
+        return target_moments(self.train)[1] if several else np.ones(1)
+
+    def losses(self, outputs: np.ndarray, rows: Rows) -> np.ndarray:
+        """(..., rows), in the unit of the tables."""
+        if self.task == "regression":
+            return row_losses(outputs / self.unit, rows.y / self.unit)
+        return row_losses(outputs, rows.y)
+
+    def mean_loss(self, outputs: np.ndarray, rows: Rows) -> float:
+        return float(np.average(self.losses(outputs, rows), weights=rows.weights))
+
+    @cached_property
+    def design(self) -> Design:
+        """Of the holdout."""
+        return design_of(self.holdout)
+
+    def lambda_per_alpha(self, penalty: str) -> float:
+        """N/2 for `l2` and N for `l1`. The other penalties have no λ."""
+        return {"l2": 0.5, "l1": 1, "none": 0}.get(penalty, np.nan) * self.train.weights.sum()
+
+
+def design_of(rows: Rows) -> Design:
+    return Design(rows.weights, splits.clusters(rows))

@@ -1,0 +1,95 @@
+"""A trial's row of results."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from regexp.engine.predictor import Predictor
+from regexp.settings import STRENGTHS
+from regexp.statistics.losses import area_under_curve, predicted_classes
+from regexp.studies.problem import Problem, Setting
+from regexp.studies.trial import Trial
+
+Row = dict[str, Any]
+TRAINING_ROWS_SCORED = 100_000
+# These have columns of their own, or do not bear on the results.
+NOT_AS_TYPED = (*STRENGTHS, "lambda", "steps", "out", "report", "workers")
+MARKS = ("is_min", "is_1se", "is_chosen")
+
+
+def job_columns(problem: Problem) -> Row:
+    """What is known before any training."""
+    job = problem.job
+    typed = {key: value for key, value in job.overrides.items() if key not in NOT_AS_TYPED}
+    return typed | {
+        "job": problem.number,
+        "command": job.command,
+        "dataset": problem.dataset_name,
+        "task": problem.task,
+        "model": job.model.name,
+        "seed": job.seed,
+        "n_train": len(problem.train),
+        "n_holdout": len(problem.holdout),
+        "loss": "mse" if problem.task == "regression" else "log_loss",
+        "n_weights": sum(b.size for b in problem.architecture.blocks if b.kind == "weight"),
+    }
+
+
+def setting_columns(problem: Problem, setting: Setting) -> Row:
+    job = setting.job
+    if job.command == "bayes":
+        return {"method": setting.method}
+    groups = ("penalty", "schedule", "stopping", "optimizer")
+    return {
+        "method": setting.method,
+        **{group: getattr(job, group).name for group in groups},
+        **asdict(setting.strengths),
+        "lambda": setting.strengths.alpha * problem.lambda_per_alpha(job.penalty.name),
+        "ensemble": job.ensemble,
+    }
+
+
+def holdout_columns(problem: Problem, outputs: np.ndarray) -> Row:
+    if not problem.holdout:
+        return {}
+    design, y = problem.design, problem.holdout.y
+    losses = problem.losses(outputs, problem.holdout)
+    row = {"holdout_loss": float(design.mean(losses)), "holdout_se": design.se(losses)}
+    if problem.task == "regression":
+        errors = np.abs((outputs - y) / problem.unit).sum(-1)
+        return row | {
+            "holdout_rmse": row["holdout_loss"] ** 0.5,
+            "holdout_mae": design.mean(errors),
+        }
+    return row | {
+        "holdout_error": design.mean(predicted_classes(outputs) != y),
+        "holdout_auc": area_under_curve(outputs, y, design.weights),
+    }
+
+
+def weight_columns(predictor: Predictor) -> Row:
+    weights = predictor.theta[:, predictor.architecture.mask("weight").numpy()].astype(float)
+    return {
+        "sparsity": np.mean(weights == 0),
+        "weight_norm": np.linalg.norm(weights, axis=1).mean(),
+    }
+
+
+def result_row(problem: Problem, at: int, trial: Trial) -> Row:
+    row = job_columns(problem) | {"id": problem.id(at)} | setting_columns(problem, trial.setting)
+    row |= {"resample": problem.scheme, "status": "diverged" if trial.diverged else "ok"}
+    if trial.diverged or trial.predictor is None or trial.outputs is None:
+        return row | {mark: False for mark in MARKS if mark in trial.columns}
+    rows = problem.train.thinned(TRAINING_ROWS_SCORED)
+    row["train_loss"] = problem.mean_loss(trial.predictor.outputs(rows.x), rows)
+    row |= holdout_columns(problem, trial.outputs) | weight_columns(trial.predictor)
+    return row | trial.columns
+
+
+def difference(problem: Problem, outputs: np.ndarray, reference: np.ndarray) -> Row:
+    """The paired difference in holdout loss, negative where `outputs` do better."""
+    if not problem.holdout:
+        return {}
+    gaps = problem.losses(outputs, problem.holdout) - problem.losses(reference, problem.holdout)
+    return dict(zip(("diff", "diff_low", "diff_high"), problem.design.interval(gaps), strict=True))

@@ -1,0 +1,28 @@
+"""`regexp train`: fit at the given strengths."""
+
+from regexp.engine.work import Study, alongside, together
+from regexp.studies import grids
+from regexp.studies.baselines import baselines
+from regexp.studies.findings import Findings, conclude
+from regexp.studies.problem import Problem
+from regexp.studies.requirements import require_regularizers
+from regexp.studies.trial import Trial, resample_, train_
+
+
+def check(problem: Problem) -> None:
+    require_regularizers(problem, problem.job)
+
+
+def n_fits(problem: Problem) -> int:
+    job = problem.job
+    return grids.size(problem, job) * job.ensemble * (1 + problem.n_replicates)
+
+
+def study(problem: Problem) -> Study[Findings]:
+    trials = [Trial(setting) for setting in grids.settings(problem, problem.job)]
+    work = together([of(problem, trial) for trial in trials for of in (train_, resample_)])
+    _, simple = yield from alongside(work, baselines(problem))
+    chosen = trials[0] if len(trials) == 1 and not trials[0].diverged else None
+    if chosen:
+        chosen.columns["is_chosen"] = True
+    return (yield from conclude(problem, trials, chosen, simple))

@@ -1,0 +1,162 @@
+"""What is learned about one setting: on the folds, on all training rows, and on the resamples."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+
+from regexp.data.rows import Rows
+from regexp.engine.evaluation import thinned
+from regexp.engine.fit import Fit, Fitted
+from regexp.engine.predictor import Predictor
+from regexp.engine.work import Study, together
+from regexp.statistics import selection
+from regexp.statistics.decomposition import decompose
+from regexp.statistics.losses import average
+from regexp.studies import grids
+from regexp.studies.problem import FINAL, FOLD, REPLICATE, Problem, Setting, design_of
+
+MAX_EXTENSIONS = 3
+DECOMPOSED_ROWS = 10_000
+
+
+@dataclass(eq=False)
+class Trial:
+    """`outputs` are the holdout's. `columns` go into the setting's row of results as they are."""
+
+    setting: Setting
+    diverged: bool = False
+    fold_losses: np.ndarray = field(default_factory=lambda: np.empty(0))
+    predictor: Predictor | None = None
+    outputs: np.ndarray | None = None
+    history: np.ndarray | None = None
+    replicas: list[Predictor] = field(default_factory=list)
+    columns: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def cv_loss(self) -> float:
+        usable = len(self.fold_losses) and not self.diverged
+        return float(self.fold_losses.mean()) if usable else np.nan
+
+    def pooled_(self, results: Sequence[Fitted], task: str) -> np.ndarray:
+        """An ensemble's outputs. One diverged member condemns the setting."""
+        self.diverged |= any(result["diverged"] for result in results)
+        return average(np.stack([result["outputs"] for result in results]), task)
+
+
+def predictor_of(fits: Sequence[Fit], results: Sequence[Fitted]) -> Predictor:
+    fit, data = fits[0], fits[0].train.data
+    members = [thinned(f, torch.tensor(r["theta"])) for f, r in zip(fits, results, strict=True)]
+    theta = torch.cat(members).numpy()
+    return Predictor(fit.recipe.model, data.task, data.n_outputs, fit.scaler, theta)
+
+
+def cross_validate_(problem: Problem, trial: Trial) -> Study[None]:
+    def fold(at: int, rows: Rows, scored: Rows) -> Study[float]:
+        results = yield problem.fits(trial.setting, rows, scored, (FOLD, at))
+        return problem.mean_loss(trial.pooled_(results, problem.task), scored)
+
+    losses = yield from together([fold(at, *rows) for at, rows in enumerate(problem.folds)])
+    trial.fold_losses = np.array(losses)
+
+
+def train_(problem: Problem, trial: Trial) -> Study[None]:
+    fits = problem.fits(trial.setting, problem.train, problem.holdout, (FINAL,), keep=True)
+    record_(problem, trial, fits, (yield fits))
+
+
+def record_(problem: Problem, trial: Trial, fits: Sequence[Fit], results: Sequence[Fitted]) -> None:
+    trial.outputs = trial.pooled_(results, problem.task)
+    trial.predictor, trial.history = predictor_of(fits, results), results[0]["history"]
+    trial.columns["steps"] = round(np.mean([result["steps"] for result in results]))
+
+
+def resample_(problem: Problem, trial: Trial) -> Study[None]:
+    """Bias and variance, from replicates that predict the holdout."""
+    if problem.scheme == "none":
+        return
+    scored, keep = problem.holdout.thinned(DECOMPOSED_ROWS), drawable(problem)
+
+    def replicate(at: int, rows: Rows, seed: int) -> Study[np.ndarray]:
+        fits = problem.fits(trial.setting, rows, scored, (REPLICATE, at, seed), keep)
+        results = yield fits
+        if keep and not seed:
+            trial.replicas.append(predictor_of(fits, results))
+        return trial.pooled_(results, problem.task)
+
+    seeds = range(problem.job.resample.seeds)
+    outputs = yield from together(
+        [replicate(at, rows, seed) for at, rows in enumerate(problem.resamples) for seed in seeds]
+    )
+    if not trial.diverged:
+        trial.columns |= decomposition(problem, np.stack(outputs), scored)
+
+
+def decomposition(problem: Problem, outputs: np.ndarray, scored: Rows) -> dict[str, Any]:
+    """outputs: (resamples × seeds, rows, outputs)."""
+    z, y = outputs.reshape(len(problem.resamples), -1, *outputs.shape[1:]), scored.y
+    if problem.task == "regression":
+        z, y = z / problem.unit, y / problem.unit
+    columns: dict[str, Any] = decompose(
+        z,
+        y,
+        design_of(scored),
+        problem.scheme == "halves",
+        scored.truth,
+        problem.job.dataset.noise**2,
+    )
+    n_rows = round(np.mean([len(rows) for rows in problem.resamples]))
+    return columns | {"resample": problem.scheme, "resample_n": n_rows}
+
+
+def drawable(problem: Problem) -> bool:
+    """Whether the fits can be drawn over their inputs."""
+    data = problem.train.data
+    return (
+        data.x.shape[1] <= 2 and data.numeric.all() and (data.n_classes > 0 or data.n_outputs == 1)
+    )
+
+
+def refit(problem: Problem, trial: Trial) -> Study[Predictor | None]:
+    """The setting trained again on every row, the holdout's included; None if that diverges."""
+    everything = problem.train.data.all_rows()
+    fits = problem.fits(trial.setting, everything, everything.take(slice(0)), (FINAL,), keep=True)
+    results = yield fits
+    return None if any(result["diverged"] for result in results) else predictor_of(fits, results)
+
+
+def tune(problem: Problem, settings: Sequence[Setting], *also: Any) -> Study[list[Trial]]:
+    """Cross-validate a grid, extending it as needed. `also` are further studies of each trial."""
+    trials: list[Trial] = []
+    for _ in range(1 + MAX_EXTENSIONS):
+        new = [Trial(setting) for setting in settings]
+        yield from together(
+            [of(problem, trial) for trial in new for of in (cross_validate_, *also)]
+        )
+        trials = sorted(trials + new, key=lambda trial: astuple(trial.setting.strengths))
+        settings = grids.extension([trial.setting for trial in trials], *cv_scores(problem, trials))
+        if not settings:
+            break
+    return trials
+
+
+def cv_scores(problem: Problem, trials: Sequence[Trial]) -> tuple[np.ndarray, np.ndarray]:
+    losses = np.array([trial.cv_loss for trial in trials])
+    return losses, selection.fold_se(np.stack([t.fold_losses for t in trials]), problem.n_folds)
+
+
+def choose_(problem: Problem, trials: Sequence[Trial]) -> Trial | None:
+    """Mark the minimum and the one-standard-error choice, and return the one of `cv.select`."""
+    losses, errors = cv_scores(problem, trials)
+    strengths = [astuple(trial.setting.strengths) for trial in trials]
+    picks = {
+        "min": selection.minimum(losses),
+        "1se": selection.one_standard_error(losses, errors, strengths),
+    }
+    chosen = picks[problem.job.cv.select]
+    for at, trial in enumerate(trials):
+        trial.columns |= {f"is_{name}": at == pick for name, pick in picks.items()}
+        trial.columns |= {"is_chosen": at == chosen, "cv_loss": losses[at], "cv_se": errors[at]}
+    return None if chosen is None else trials[chosen]
