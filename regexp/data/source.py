@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,17 @@ from regexp.errors import UserError
 from regexp.settings import Dataset, Holdout, Split
 
 BUILTIN = Path(__file__).with_name("builtin")
+TARGETS = {"concrete": "compressive_strength", "breast_cancer": "diagnosis", "penguins": "species"}
 N_FRESH_HOLDOUT = 5000
+
+
+class Loaded(NamedTuple):
+    """`data` holds the table's rows, then those of `dataset.test`."""
+
+    table: Table
+    data: Data
+    row_numbers: np.ndarray
+    image_shape: Shape | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +52,7 @@ class Library:
     """Loads each data set once for all the jobs of a run."""
 
     def __init__(self) -> None:
-        self.tables: dict[tuple[Dataset, Split], tuple[Table, Data, np.ndarray, Shape | None]] = {}
+        self.tables: dict[tuple[Dataset, Split], Loaded] = {}
         self.sources: dict[tuple[Dataset, Split, Holdout], Source] = {}
 
     def source(self, dataset: Dataset, split: Split, holdout: Holdout) -> Source:
@@ -81,29 +92,32 @@ def _synthetic(dataset: Dataset, split: Split, holdout: Holdout) -> Source:
     return Source(dataset, array_table(schema, own.x, own.y), train, test, rows.index)
 
 
-def _load(dataset: Dataset, split: Split) -> tuple[Table, Data, np.ndarray, Shape | None]:
-    """The table, then its rows and those of `dataset.test` as one data set, with their numbers."""
-    path, shape = Path(dataset.path or BUILTIN / f"{dataset.name}.csv").expanduser(), None
+def _load(dataset: Dataset, split: Split) -> Loaded:
+    path = Path(dataset.path or BUILTIN / f"{dataset.name}.csv").expanduser()
+    reading, shape = _reading(dataset, split), None
     if dataset.name == "digits":
         table, shape = load_digits(path)
     elif path.suffix == ".npz":
         table, shape = load_images(path, dataset.task)
     else:
-        keys = {
-            f.name: getattr(dataset, f.name) for f in fields(Reading) if hasattr(dataset, f.name)
-        }
-        if dataset.name != "file":
-            keys["target"] = (path.read_text().partition("\n")[0].rpartition(",")[2],)
-        table = load_table(path, Reading(**keys, split_column=split.column, split_kind=split.name))
+        table = load_table(path, reading)
     if dataset.test is None:
-        return table, _as_data(table, split), table.source_rows, shape
+        return Loaded(table, _as_data(table, split), table.source_rows, shape)
     path = Path(dataset.test).expanduser()
-    test = (
-        load_images(path, dataset.task, table.schema)[0] if shape else load_like(path, table.schema)
-    )
+    if shape:
+        test, _ = load_images(path, dataset.task, table.schema)
+    else:
+        test = load_like(path, table.schema, reading)
     table = replace(table, notes=(*table.notes, *(f"{path.name}: {note}" for note in test.notes)))
     numbers = np.concatenate([table.source_rows, test.source_rows])
-    return table, _joined(_as_data(table, split), _as_data(test, split)), numbers, shape
+    return Loaded(table, _joined(_as_data(table, split), _as_data(test, split)), numbers, shape)
+
+
+def _reading(dataset: Dataset, split: Split) -> Reading:
+    keys = dataset.model_dump(include={field.name for field in fields(Reading)})
+    if dataset.name in TARGETS:
+        keys["target"] = (TARGETS[dataset.name],)
+    return Reading(**keys, split_column=split.column, split_kind=split.name)
 
 
 def _as_data(table: Table, split: Split) -> Data:

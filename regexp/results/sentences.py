@@ -138,7 +138,7 @@ def _winner(merged: Merged, rows: pd.DataFrame, chosen: pd.Series) -> Iterator[s
     elif len(board) > 1:
         yield f"{tied[0]} wins: on the folds, it beats each other method by more than one paired standard error."
     for _, mix in board[board["method"] == "mix"].iterrows():
-        held_back = mix["cv_loss"] < chosen["cv_loss"]
+        held_back = bool(mix["cv_loss"] < chosen["cv_loss"])
         yield (
             f"The best mix is {mix['strength']}."
             + " It had the most tries, and leads by too little to win." * held_back

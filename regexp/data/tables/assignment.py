@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from regexp.data.tables.cells import is_gap, text
 from regexp.data.tables.labels import parse_labels
-from regexp.data.tables.names import find_column, listing
+from regexp.data.tables.names import find_column, listing, rejoined
 from regexp.data.tables.reading import Reading
 from regexp.data.tables.roles import (
     Verdict,
@@ -40,7 +40,7 @@ def assign(names: list[str], reading: Reading) -> dict[str, str]:
     """The key that claims each named column. With no target, the last free column is it."""
     keys: dict[str, str] = {}
     for key, typed in named_columns(reading).items():
-        for name in (find_column(word, names, key) for word in typed):
+        for name in (find_column(word, names, key) for word in rejoined(typed, names)):
             first = keys.setdefault(name, key)
             if first != key and (first, key) not in ((SPLIT, DROP), (WEIGHTS, DROP)):
                 raise UserError(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regexp.data.tables.assignment import read_weights
+from regexp.data.tables.assignment import read_split_key, read_weights
 from regexp.data.tables.cells import Cells, is_gap, is_text, text
 from regexp.data.tables.features import notation_like
 from regexp.data.tables.files import read_file
@@ -30,8 +30,11 @@ def read_cells(path: Path, schema: Schema) -> pd.DataFrame:
     return frame
 
 
-def load_like(path: Path, schema: Schema) -> Table:
-    """A second table with training's columns, by name and with training's types."""
+def load_like(path: Path, schema: Schema, reading: Reading | None = None) -> Table:
+    """A second table with training's columns, by name and with training's types.
+
+    It gets a split key too, if it has the split column of training's `reading`.
+    """
     cells = _as_trained(_cells(Path(path), schema), schema, Path(path).name)
     columns = cells.columns
     notation = notation_like({n: columns[n] for n in _needed(schema)}, schema, cells.delimiter)
@@ -45,6 +48,9 @@ def load_like(path: Path, schema: Schema) -> Table:
     elif schema.weights:
         note = f'There is no column "{schema.weights}", so all rows weigh the same.'
         cells = replace(cells, notes=(*cells.notes, note))
+    if reading and reading.split_column:
+        for name in match_columns([reading.split_column], columns).values():
+            extras["split"] = name, read_split_key(name, columns[name], settled, reading)
     return Draft(cells, schema, notation, target, verdicts, extras).finish()
 
 

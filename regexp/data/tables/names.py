@@ -46,6 +46,22 @@ def find_column(name: str, columns: Iterable[str], key: str) -> str:
     raise UserError(f"{key}={name} is not a column of the table.{hint}")
 
 
+def rejoined(words: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """A list that was cut at its commas, with the names that hold a comma put back together.
+
+    >>> rejoined(["Price", " USD", "rooms"], ["rooms", "Price, USD"])
+    ['Price, USD', 'rooms']
+    """
+    with_commas = {loose(column) for column in columns if "," in column}
+    names, at = [], 0
+    while at < len(words):
+        ends = range(at + 2, len(words) + 1) if with_commas else ()
+        end = max((e for e in ends if loose(",".join(words[at:e])) in with_commas), default=at + 1)
+        names.append(",".join(words[at:end]))
+        at = end
+    return names
+
+
 def require_columns(names: Sequence[str], columns: Iterable[str], source: str) -> dict[str, str]:
     """The column for every name, or an error that lists those that are absent."""
     known = list(columns)

@@ -1,0 +1,112 @@
+"""What all figures share: their style, their layout, and saving them."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from regexp.results.text import number
+
+# Okabe and Ito's colours, which stay distinct under every kind of colour blindness.
+BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#56B4E9",
+    "#CC79A7",
+    "#666666",
+)
+COLOURS = (BLUE, ORANGE, GREEN, RED, SKY, PINK, "#000000", GREY)
+MARKERS = "os^Dv<>P"
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titley": 1.0,
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.4,
+    # Users' names stay text: a dollar sign starts no formula, and the reader's fonts draw them.
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "regexp",
+}
+PANEL_INCHES, MARGIN_INCHES = (3.6, 2.7), (0.8, 0.55, 0.25, 0.35)
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure that is yet to be drawn. `reading` is one sentence on how to read it."""
+
+    name: str
+    title: str
+    reading: str
+    draw: Callable[[], Figure]
+
+
+def panels(n: int, width: float = 1, left: float = 0) -> tuple[Figure, Sequence[Axes]]:
+    """A row of panels. Margins are fixed, because fitting them would draw everything twice."""
+    wide, high = PANEL_INCHES[0] * width, PANEL_INCHES[1]
+    before, below, after, above = MARGIN_INCHES
+    total = left + n * (before + wide) + after, below + high + above
+    figure = Figure(figsize=total)
+    boxes = [
+        (
+            (left + before + at * (before + wide)) / total[0],
+            below / total[1],
+            wide / total[0],
+            high / total[1],
+        )
+        for at in range(n)
+    ]
+    return figure, [figure.add_axes(box) for box in boxes]
+
+
+def plain_ticks(axis: Axis, values: np.ndarray) -> None:
+    decades = np.log10(values.max() / values.min())
+    marks = (1,) if decades > 2.2 else (1, 2, 5) if decades > 0.7 else (1, 1.5, 2, 3, 4, 5, 6, 8)
+    axis.set_major_locator(LogLocator(subs=marks, numticks=9))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value), 3)))
+
+
+def log_if_wide(axes: Axes, which: str, values: pd.Series | np.ndarray, ratio: float = 8) -> None:
+    """A logarithmic axis for positive values that span a wide range; a zero gets a linear stub."""
+    present = np.asarray(values, dtype=float).ravel()
+    present = present[np.isfinite(present)]
+    positive = present[present > 0]
+    if len(positive) < 2 or positive.max() < ratio * positive.min() or present.min() < 0:
+        return
+    scale, axis = (axes.set_xscale, axes.xaxis) if which == "x" else (axes.set_yscale, axes.yaxis)
+    if len(positive) == len(present):
+        scale("log")
+        plain_ticks(axis, positive)
+    else:
+        scale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value), 3)))
+
+
+def render(plot: Plot) -> dict[str, bytes]:
+    """The figure as SVG, for the page, and as PDF, for a paper."""
+    files = {}
+    with mpl.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = plot.draw()
+        for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+            figure.savefig(buffer := io.BytesIO(), format=kind, metadata=undated)
+            files[kind] = buffer.getvalue()
+    return files

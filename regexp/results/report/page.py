@@ -1,0 +1,56 @@
+"""One self-contained page, and its figures as files."""
+
+import base64
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from regexp.results import atomic
+from regexp.results.merged import Merged
+from regexp.results.overview import overview
+from regexp.results.report import fits, paths, ranking, theory
+from regexp.results.report.canvas import Plot, render
+from regexp.results.sentences import headline, sentences
+from regexp.results.terminal import reading_notes
+
+PAGE = "report.html"
+MOST_ROWS = 200
+
+
+def plots(merged: Merged) -> list[Plot]:
+    rows = merged.results[merged.results["status"] == "ok"]
+    if rows.empty:
+        return []
+    return [plot for kind in (ranking, paths, fits, theory) for plot in kind.plots(merged, rows)]
+
+
+def write_report(merged: Merged, folder: Path) -> None:
+    if merged.results.empty:
+        return
+    figures = []
+    for plot in plots(merged):
+        files = render(plot)
+        for kind, content in files.items():
+            atomic.write(folder / "figures" / f"{plot.name}.{kind}", content)
+        figures.append({"plot": plot, "svg": base64.b64encode(files["svg"]).decode()})
+    cells = overview(merged)
+    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+    page = templates.get_template("page.html").render(
+        headline=headline(merged),
+        sentences=sentences(merged),
+        cells=cells.head(MOST_ROWS).loc[:, cells.ne("").any()],
+        n_more=max(len(cells) - MOST_ROWS, 0),
+        figures=figures,
+        data_notes=_data_notes(merged),
+        runs=merged.runs,
+    )
+    atomic.write(folder / PAGE, page)
+
+
+def _data_notes(merged: Merged) -> list[str]:
+    rows = merged.results[merged.results["status"] == "ok"].drop_duplicates("dataset")
+    return [
+        note
+        for _, row in rows.iterrows()
+        for note in reading_notes(merged.record(row)["data"], merged.about("columns", row, "job"))
+    ]

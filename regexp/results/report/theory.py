@@ -1,0 +1,138 @@
+"""Figures of `bayes` and `spectrum`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from regexp.results.merged import Merged, varying
+from regexp.results.report.canvas import (
+    BLUE,
+    COLOURS,
+    GREY,
+    MARKERS,
+    ORANGE,
+    SKY,
+    Plot,
+    log_if_wide,
+    panels,
+)
+from regexp.results.text import plain, setting
+
+DRAWN_ROWS, DRAWN_DIRECTIONS = 120, 600
+
+
+def _traces(draws: pd.DataFrame) -> Figure:
+    names = {"log_posterior": "log posterior", "sigma": "noise σ", "lambda": "implied λ"}
+    shown = [column for column in names if column in draws and draws[column].nunique() > 1]
+    figure, row = panels(len(shown), width=(1.6, 1, 0.8)[len(shown) - 1])
+    for axes, column in zip(row, shown, strict=True):
+        for chain, own in draws.groupby("chain"):
+            axes.plot(own["draw"], own[column], linewidth=0.7, label=f"chain {chain}")
+        axes.set(xlabel="draw", ylabel=names[column])
+    row[0].legend(ncols=4, loc="lower left", bbox_to_anchor=(0, 0.97), columnspacing=1)
+    return figure
+
+
+def _polish(polish: pd.DataFrame, draw: pd.Series) -> Figure:
+    figure, (axes,) = panels(1, width=1.6)
+    best = polish[polish["is_best"]]
+    axes.plot(
+        polish["sigma"] ** 2, polish["log_posterior"], "o-", color=BLUE, label="mode at this σ²"
+    )
+    axes.plot(
+        best["sigma"] ** 2, best["log_posterior"], "o", ms=10, mfc="none", color=BLUE, label="map"
+    )
+    axes.plot(draw["sigma"] ** 2, draw["log_posterior"], "s", color=ORANGE, label="best draw")
+    log_if_wide(axes, "x", polish["sigma"] ** 2)
+    axes.set(xlabel="noise variance σ²", ylabel="log posterior")
+    axes.legend()
+    return figure
+
+
+def _intervals(predictions: pd.DataFrame, target: str, suffix: str) -> Figure:
+    figure, (axes,) = panels(1, width=1.6)
+    rows = predictions.head(DRAWN_ROWS).sort_values(f"prediction{suffix}")
+    places = np.arange(len(rows))
+    low, high, mean, seen = (
+        rows[name + suffix] for name in ("lower", "upper", "prediction", "observed")
+    )
+    axes.fill_between(places, low, high, color=SKY, alpha=0.4, linewidth=0, label="95% interval")
+    axes.plot(places, mean, color=BLUE, label="prediction")
+    axes.plot(places, seen, "o", color="black", ms=2.5, label="observed")
+    axes.set(xlabel="holdout rows, in order of prediction", ylabel=plain(target))
+    axes.legend()
+    return figure
+
+
+def _spectrum(merged: Merged, rows: pd.DataFrame) -> Figure:
+    figure, (left, right) = panels(2)
+    for at, (_, row) in enumerate(rows.head(4).iterrows()):
+        table = merged.about("spectrum", row)
+        table = table[table["eigenvalue"] > 0]
+        table = table.iloc[:: 1 + len(table) // DRAWN_DIRECTIONS]
+        label, colour = setting(row, varying(rows) or ["alpha"]), COLOURS[at]
+        left.plot(table["direction"], table["eigenvalue"], ".", color=GREY)
+        if row["alpha"]:
+            left.axhline(row["alpha"], color=colour, linestyle="--", linewidth=1, label=label)
+        right.plot(
+            table["eigenvalue"],
+            table["predicted"],
+            color=colour,
+            label="predicted" if not at else None,
+        )
+        right.plot(
+            table["eigenvalue"],
+            table["measured"],
+            MARKERS[at],
+            ms=3,
+            alpha=0.6,
+            color=colour,
+            label="measured" if not at else None,
+        )
+    log_if_wide(left, "y", np.append(table["eigenvalue"], rows["alpha"][rows["alpha"] > 0]))
+    log_if_wide(right, "x", table["eigenvalue"])
+    left.set(xlabel="eigen-direction", ylabel="eigenvalue h")
+    right.set(
+        xlabel="eigenvalue h", ylabel="weight after the penalty, over before", ylim=(-0.5, 1.5)
+    )
+    for axes in (left, right):
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend()
+    return figure
+
+
+def _bayes_plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
+    mean, by_method = rows.iloc[0], rows.set_index("method")
+    if not (draws := merged.about("draws", mean)).empty:
+        reading = "Chains that have mixed wander over the same band, with no trend."
+        yield Plot("traces", "Traces", reading, partial(_traces, draws))
+    if len(polish := merged.about("polish", mean, "job")) > 1:
+        reading = "From the best draw, the weights climb to the nearest mode at each σ², and the highest is the map row."
+        yield Plot(
+            "polish", "The polish", reading, partial(_polish, polish, by_method.loc["best_draw"])
+        )
+    targets = merged.record(mean)["data"]["targets"]
+    suffix = f"_{targets[0]}" * (len(targets) > 1)
+    if f"lower{suffix}" in (predictions := merged.about("predictions", mean)) and len(predictions):
+        reading = "About one observation in twenty should fall outside the band."
+        yield Plot(
+            "intervals",
+            "Predictive intervals",
+            reading,
+            partial(_intervals, predictions, targets[0], suffix),
+        )
+
+
+def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
+    for job in merged.by_job(rows[rows["command"] == "bayes"])[:1]:
+        yield from _bayes_plots(merged, job)
+    rows = rows[rows["command"] == "spectrum"]
+    measured = rows[[not merged.about("spectrum", row).empty for _, row in rows.iterrows()]]
+    if len(measured):
+        reading = "L2 keeps the directions whose eigenvalue is well above alpha and removes those below, by the factor h/(h + alpha)."
+        yield Plot(
+            "spectrum", "Curvature and shrinkage", reading, partial(_spectrum, merged, measured)
+        )

@@ -1,0 +1,62 @@
+import shlex
+
+import numpy as np
+import pytest
+from support import QUICK, houses, saved
+
+import regexp
+from regexp.studies import compare
+from regexp.studies.problem import Setting
+from regexp.studies.trial import Trial
+
+SMALL = f"compare {QUICK} cv.points=3 cv.folds=3 resample.replicates=2 dtype=float64"
+
+
+def test_every_method_is_ranked_and_its_command_reproduces_it(run):
+    grids = "dropout=[0.1] weight_noise=[0.05] input_noise=[0.1] label_smoothing=[0.1] ensemble=2"
+    done = run(
+        f"{SMALL} {grids} dataset=penguins schedule=linear stopping.patience=3 penalty.update=subgradient"
+    )
+    board = done.table("leaderboard")
+    assert set(board["method"]) == set(done.jobs[0]["config"]["methods"]) and len(board) == 11
+    assert board[board["method"] != "mix"]["cv_loss"].is_monotonic_increasing
+    assert done.chosen_id() == board["id"][0]
+    reference = board.loc[board["method"] == "none", "holdout_loss"].item()
+    assert np.allclose(board["diff"], board["holdout_loss"] - reference)
+    assert ((board["diff_low"] <= board["diff"]) & (board["diff"] <= board["diff_high"])).all()
+    for row in board.itertuples():
+        again = regexp.run("train", [*shlex.split(row.reproduce)[2:], "report=false"]).results.iloc[
+            0
+        ]
+        assert [again["holdout_loss"], again["variance"]] == pytest.approx(
+            [row.holdout_loss, row.variance]
+        )
+
+
+def test_a_custom_penalty_is_ranked_beside_the_rest_against_any_reference(run):
+    words = "methods=[l2,custom] reference=l2 penalty._target_=user_code.half_square"
+    board = run(f"{SMALL} {words} dataset={saved(houses())}").table("leaderboard")
+    assert sorted(board["method"]) == ["custom", "l2"]
+    assert np.allclose(board["diff"], 0, atol=1e-6)
+
+
+def test_what_cannot_apply_to_a_module_is_skipped_with_a_note(cli):
+    status, out, _ = cli(
+        "compare steps=10 report=false resample=none model=module model._target_=user_code.plain methods=[none,dropout,group_lasso]"
+    )
+    assert status == 0
+    assert "Skipped dropout" in out and "Skipped group_lasso" in out
+
+
+@pytest.mark.parametrize(("mix", "winner"), [([0.5, 2.4, 2.9], "l2"), ([0.9, 1.9, 2.85], "mix")])
+def test_mix_wins_only_by_more_than_one_paired_standard_error(mix, winner):
+    class ThreeFolds:
+        n_folds = 3
+
+    losses = {"l2": [1.0, 2.0, 3.0], "mix": mix}
+    trials = {
+        name: Trial(Setting(None, None, name), fold_losses=np.array(own))
+        for name, own in losses.items()
+    }
+    assert trials["mix"].cv_loss < trials["l2"].cv_loss
+    assert compare._ranking(ThreeFolds, trials)[0].setting.method == winner
