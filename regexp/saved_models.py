@@ -45,9 +45,11 @@ def restore(
             "If you trust it, pass --trust-code (in Python, trust_code=True)."
         )
     schema = TypeAdapter(Schema).validate_python(description["schema"])
-    scaling = [arrays.pop(name) for name in ("centre", "gain", "bound", "y_centre", "y_scale")]
-    scaler = Scaler(*scaling, description["log_target"])  # type: ignore[call-arg]
-    kind = Predictor
-    if "sigma" in arrays:
-        from regexp.posterior.predictive import Predictive as kind
-    return kind(model, schema.task, description["n_outputs"], scaler, **arrays), schema
+    scaling = {name: arrays.pop(name) for name in Scaler.ARRAYS}
+    scaler = Scaler(**scaling, log_target=description["log_target"])
+    common = model, schema.task, int(description["n_outputs"]), scaler, arrays["theta"]
+    if "sigma" not in arrays:
+        return Predictor(*common), schema
+    from regexp.posterior.predictive import Predictive
+
+    return Predictive(*common, arrays["sigma"], arrays.get("root")), schema

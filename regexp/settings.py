@@ -100,12 +100,16 @@ class Dataset(Settings):
     target_transform: Annotated[Literal["log"] | None, rule("log or null")] = None
     label_noise: Share = 0
 
+    @property
+    def is_npz(self) -> bool:
+        return (self.path or "").endswith(".npz")
+
 
 class Pluggable(Settings):
     """An option that may name the user's own code, and the arguments to call it with."""
 
     name: str
-    target: Name = Field(None, alias="_target_")
+    target: Name = Field(default=None, alias="_target_")
     args: dict[str, Any] = {}
 
 

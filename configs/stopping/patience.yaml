@@ -2,5 +2,5 @@
 name: patience
 patience: 25 # checks
 min_delta: 0 # the least improvement that counts, on the standardized scale
-fraction: 0.2 # of the training rows, set aside to be watched
+fraction: 0.1 # of the training rows, set aside to be watched
 average: 0.95 # watch a running average of the weights, with this memory; 0 for none

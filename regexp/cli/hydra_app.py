@@ -12,6 +12,7 @@ from omegaconf import DictConfig
 
 from regexp.cli import keys
 from regexp.cli.composition import Request, as_user_errors
+from regexp.cli.overrides import for_hydra
 
 
 def run_hydra(
@@ -30,7 +31,7 @@ def answer(command: str, flags: Namespace) -> None:
         words = flags.overrides
         if not flags.shell_completion:
             request = Request(command, flags)
-            words = request.for_hydra(request.words)
+            words = for_hydra(request.words)
         run_hydra(command, flags, words, _no_task)
 
 

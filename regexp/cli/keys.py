@@ -25,6 +25,7 @@ GROUPS = (
     "resample",
     "posterior",
 )
+ONLY_FOR = {"methods": "compare", "reference": "compare", "posterior": "bayes", "prior": "bayes"}
 DERIVED = ("overrides", "arguments", "candidates")
 
 
@@ -57,6 +58,12 @@ def require_key(key: str) -> None:
         raise UserError(f"{key} is not a key.{hint or ' --help lists them.'}")
 
 
+def require_option(group: str, name: str, known: list[str]) -> None:
+    if name not in known:
+        hint = suggestion(name, known)
+        raise UserError(f"{group}={name} must be one of {', '.join(known)}.{hint}")
+
+
 def options(group: str) -> list[str]:
     return sorted(path.stem for path in (CONFIGS / group).glob("*.yaml"))
 
@@ -64,10 +71,7 @@ def options(group: str) -> list[str]:
 @cache
 def option(group: str, name: str) -> dict[str, Any]:
     """The keys of a shipped option, with their defaults."""
-    if name not in options(group):
-        raise UserError(
-            f"{group}={name} must be one of {', '.join(options(group))}.{suggestion(name, options(group))}"
-        )
+    require_option(group, name, options(group))
     shared = _read(CONFIGS / "base.yaml").get(group, {})
     return shared | _read(CONFIGS / group / f"{name}.yaml")
 

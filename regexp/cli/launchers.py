@@ -1,4 +1,4 @@
-"""Sweeps through Hydra's launchers and sweepers: each job is a run of its own, then all are gathered."""
+"""Sweeps through Hydra's launchers and sweepers: each job runs alone, then all are gathered."""
 
 import hashlib
 import math
@@ -18,8 +18,9 @@ from omegaconf import DictConfig
 
 from regexp import execution
 from regexp.cli import quoting
-from regexp.cli.composition import Request, as_user_errors, job_from, key_of
+from regexp.cli.composition import Request, as_user_errors, job_from
 from regexp.cli.hydra_app import run_hydra
+from regexp.cli.overrides import for_hydra, key_of, names_a_file
 from regexp.engine.workers import available_cores
 from regexp.errors import UserError
 from regexp.results.folder import WORK, RunFolder, claim, lock_of
@@ -67,10 +68,7 @@ def _granted_cores(launcher: DictConfig) -> int:
 
 
 def open_folder(request: Request, planned: Sequence[Planned], out: Path | None) -> RunFolder:
-    datasets = [
-        word for choices in request.choices for word in choices if key_of(word) == "dataset"
-    ]
-    if len({"'" in word for word in datasets}) > 1:
+    if any(len(set(map(names_a_file, axis))) > 1 for axis in request.axes):
         raise UserError(
             "A launcher cannot sweep dataset over files and built-in sets at once. Make two runs."
         )
@@ -82,7 +80,8 @@ def open_folder(request: Request, planned: Sequence[Planned], out: Path | None) 
         return execution.open_folder(planned, out)
     if request.command not in ("cv", "compare"):
         raise UserError(
-            f"hydra/sweeper needs a cv_loss to minimize, and {request.command} has none. Use regexp cv."
+            f"hydra/sweeper needs a cv_loss to minimize, and {request.command} has none. Use "
+            "regexp cv."
         )
     identities = [each.identity() for each in planned]
     search = hashlib.sha256(repr((identities, request.master.hydra.sweeper)).encode()).hexdigest()
@@ -93,7 +92,7 @@ def launch(request: Request, planned: Sequence[Planned], folder: RunFolder) -> N
     if folder.complete:
         return
     jobs_folder = folder.path.absolute() / JOBS
-    words = [word for word in request.for_hydra(request.words) if key_of(word) != "hydra.sweep.dir"]
+    words = [word for word in for_hydra(request.words) if key_of(word) != "hydra.sweep.dir"]
     words += [
         f"hydra.sweep.dir={quoting.literal(str(jobs_folder))}",
         "hydra.sweep.subdir=${hydra.job.num}",

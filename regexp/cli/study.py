@@ -82,7 +82,8 @@ def start(command: str, arguments: Sequence[str], verbose: bool = False) -> "Run
                 launchers.launch(request, planned, folder)
     except (KeyboardInterrupt, OSError) as error:
         error.add_note(
-            f"Finished work is kept: the same command with out={shlex.quote(near(folder.path))} resumes it."
+            f"Finished work is kept: the same command with out={shlex.quote(near(folder.path))} "
+            "resumes it."
         )
         raise
     run = Run(folder.path, trust_code=True)

@@ -1,7 +1,6 @@
 """A composed configuration to a typed job."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
@@ -11,7 +10,6 @@ from regexp.cli.conflicts import require_consistent
 from regexp.errors import UserError, suggestion
 from regexp.settings import STRENGTHS, Job
 
-ONLY_FOR = {"methods": "compare", "reference": "compare", "posterior": "bayes", "prior": "bayes"}
 OTHER_METHODS = (*STRENGTHS[1:], "early_stopping", "ensemble", "mix")
 Config = dict[str, Any]
 
@@ -21,7 +19,7 @@ def to_job(config: Config, typed: Sequence[str], arguments: Sequence[str]) -> Jo
     own = {
         key: value
         for key, value in config.items()
-        if ONLY_FOR.get(key, config["command"]) == config["command"]
+        if keys.ONLY_FOR.get(key, config["command"]) == config["command"]
     }
     for group in keys.GROUPS:
         if group in own:
@@ -70,12 +68,10 @@ def _comparison(config: Config, typed: Sequence[str]) -> Config:
     }
 
 
-def _value(config: Mapping[str, Any], key: str) -> Any:
-    return reduce(
-        lambda node, part: node.get(part) if isinstance(node, dict) else None,
-        key.split("."),
-        config,
-    )
+def _value(node: Any, key: str) -> Any:
+    for part in key.split("."):
+        node = node.get(part) if isinstance(node, dict) else None
+    return node
 
 
 def _cell(config: Config, key: str) -> Any:

@@ -24,6 +24,8 @@ class Scaling:
 class Scaler:
     """x ↦ clip((x − centre)·gain, ±bound), a gap becoming 0; y ↦ (y − y_centre)/y_scale."""
 
+    ARRAYS = ("centre", "gain", "bound", "y_centre", "y_scale")
+
     centre: np.ndarray
     gain: np.ndarray
     bound: np.ndarray

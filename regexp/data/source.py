@@ -97,7 +97,7 @@ def _load(dataset: Dataset, split: Split) -> Loaded:
     reading, shape = _reading(dataset, split), None
     if dataset.name == "digits":
         table, shape = load_digits(path)
-    elif path.suffix == ".npz":
+    elif dataset.is_npz:
         table, shape = load_images(path, dataset.task)
     else:
         table = load_table(path, reading)
@@ -122,6 +122,7 @@ def _reading(dataset: Dataset, split: Split) -> Reading:
 
 def _as_data(table: Table, split: Split) -> Data:
     features = table.schema.features
+    units: np.ndarray | None
     if table.split_key is not None:
         units = np.unique(table.split_key, return_inverse=True)[1]
     else:

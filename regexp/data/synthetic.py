@@ -34,7 +34,7 @@ def sine(dataset: Dataset, n: int, rng: np.random.Generator) -> Data:
 
 
 def sparse_linear(dataset: Dataset, n: int, rng: np.random.Generator) -> Data:
-    """Gaussian inputs. The first `n_active` have slopes of size 3 down to 1.5, signs alternating."""
+    """Gaussian inputs. The first `n_active` have slopes of 3 down to 1.5, signs alternating."""
     x = rng.standard_normal((n, dataset.n_inputs))
     slopes = np.linspace(3, 1.5, dataset.n_active) * (-1) ** np.arange(dataset.n_active)
     return _regression(x, x[:, : dataset.n_active] @ slopes, dataset.noise, rng)

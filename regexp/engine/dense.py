@@ -37,8 +37,12 @@ class Dense(Architecture):
         self.n_products = self.n_parameters
 
     def initial(self, rng: np.random.Generator) -> Tensor:
-        """Uniform within ±1/√inputs, as `nn.Linear`. A linear model has no symmetry to break."""
-        bounds = [bool(self.hidden) / math.sqrt(self.sizes[b.layer][0]) for b in self.blocks]
+        """Uniform within ±½/√inputs: half of `nn.Linear`'s, so that training starts smoother.
+
+        A linear model has no symmetry to break, and starts at zero.
+        """
+        scale = 0.5 if self.hidden else 0
+        bounds = [scale / math.sqrt(self.sizes[block.layer][0]) for block in self.blocks]
         return self.per_parameter(bounds) * torch.from_numpy(rng.uniform(-1, 1, self.n_parameters))
 
     def module(self) -> nn.Module:

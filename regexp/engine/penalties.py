@@ -84,9 +84,9 @@ class Decay(Term):
 class GroupLasso(Term):
     """Σ over inputs of ‖their first-layer weights‖₂.
 
-    Under Adam each weight has its own threshold cᵢ, and the proximal map is wᵢ·r/(r + cᵢ), where the
-    group's new norm r solves ‖w/(r + c)‖ = 1, or is 0. One Newton step from the old norm is exact
-    when the thresholds are equal, and at the fixed point.
+    Under Adam each weight has its own threshold cᵢ, and the proximal map is wᵢ·r/(r + cᵢ), where
+    the group's new norm r solves ‖w/(r + c)‖ = 1, or is 0. One Newton step from the old norm is
+    exact when the thresholds are equal, and at the fixed point.
     """
 
     def __init__(self, context: Context) -> None:

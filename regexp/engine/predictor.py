@@ -32,7 +32,7 @@ class Predictor:
         return build(self.model, len(self.scaler.centre), self.n_outputs)
 
     def pieces(self, x: np.ndarray, width: int = 1) -> list[np.ndarray]:
-        """Rows, few enough at a time to hold every network's outputs, or `width` for each output."""
+        """Rows, few enough at a time to hold every network's outputs, or `width` for each."""
         size = max(1, PIECE_CELLS // max(x.shape[1], max(width, len(self.theta)) * self.n_outputs))
         return [x[start : start + size] for start in range(0, max(len(x), 1), size)]
 
@@ -66,7 +66,7 @@ class Exported(nn.Module):
             network = predictor.architecture.module().to(theta.dtype)
             network.load_state_dict(predictor.architecture.named(theta), strict=False)
             self.networks.append(network)
-        for name in ("centre", "gain", "bound", "y_centre", "y_scale"):
+        for name in Scaler.ARRAYS:
             self.register_buffer(name, torch.tensor(getattr(predictor.scaler, name)))
 
     def forward(self, x: Tensor) -> Tensor:

@@ -70,8 +70,10 @@ class Stepper:
 
     def penalty(self) -> Tensor:
         """(nets,): α·Ω, before the schedule's factor."""
-        zeros = self.networks.weights.new_zeros(len(self.fits))
-        return sum((regularizer.value() for regularizer in self.regularizers), zeros)
+        total = self.networks.weights.new_zeros(len(self.fits))
+        for regularizer in self.regularizers:
+            total += regularizer.value()
+        return total
 
     def theta(self) -> Tensor:
         """(nets, parameters): what each network would end with if it stopped now."""

@@ -112,8 +112,9 @@ class Training:
             return
         losses = [self._loss(which, theta) for which in ("train", "predict", "stop")]
         alphas = [self.fits[net].strengths.alpha * alpha_factors(self.recipe, last) for net in nets]
-        columns = self.step, *losses, self._penalty(int(last)), alphas, rates(self.recipe, last)
-        for net, row in zip(nets[due], np.array(np.broadcast_arrays(*columns)).T[due], strict=True):
+        step, rate = np.full(len(nets), self.step), np.full(len(nets), rates(self.recipe, last))
+        rows = np.column_stack([step, *losses, self._penalty(int(last)), alphas, rate])
+        for net, row in zip(nets[due], rows[due], strict=True):
             self.history[net].append(row)
 
     def _retire_(self, ends: np.ndarray, theta: Tensor) -> None:

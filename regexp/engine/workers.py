@@ -102,7 +102,9 @@ def _pool(shift: Shift, n_workers: int) -> Iterator[Callable[[int], Any]]:
     with pool, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*fork")  # The workers touch no other thread's locks.
         try:
-            yield partial(pool.submit, _run_inherited if FORKS else shift.run)
+            yield (
+                lambda at: pool.submit(_run_inherited, at) if FORKS else pool.submit(shift.run, at)
+            )
         except BaseException:
             shift.stop[0] = 1
             pool.shutdown(cancel_futures=True)

@@ -1,4 +1,4 @@
-"""MacKay's evidence iteration: a Gaussian at the mode, and the scales that make the data likeliest."""
+"""MacKay's evidence iteration: a Gaussian at the mode, and the scales that best fit the data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

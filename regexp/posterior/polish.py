@@ -20,7 +20,7 @@ GRID = tuple(2 ** (power / 4) for power in (-12, -8, -6, -4, -3, -2, -1, 0, 1, 4
 
 @dataclass(frozen=True)
 class Polish:
-    """`fit` starts at the draw. The result has `theta`, `misfit` and `log_posterior` of the mode."""
+    """`fit` starts at the draw. The result has the mode's `theta`, `misfit`, `log_posterior`."""
 
     fit: Fit
     prior: Prior

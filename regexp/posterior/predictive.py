@@ -1,4 +1,4 @@
-"""Predictions with their uncertainty: a mixture over draws, or the linearized network's Gaussian."""
+"""Predictions with their uncertainty: a mixture over draws, or a linearized network's Gaussian."""
 
 from dataclasses import dataclass
 

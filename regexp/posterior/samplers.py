@@ -52,7 +52,7 @@ class Sampler(ABC):
 
 
 class Hamiltonian(Sampler):
-    """One trajectory of `n_moves` leapfrog steps. Their size is jittered, so that none is periodic."""
+    """A trajectory of `n_moves` leapfrog steps, of jittered size so that none is periodic."""
 
     target = 0.75
 

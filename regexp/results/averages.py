@@ -28,9 +28,11 @@ def averaged(
     """
     rows = merged.chosen(table)
     if "method" in rows and "method" not in by:
-        rows = _winners(merged, rows)
+        rows = merged.preferred(rows)
     numbers = [
-        c for c in rows if rows[c].dtype.kind in "fiu" and rows[c].notna().any() and c != "job"
+        c
+        for c in rows.columns
+        if rows[c].dtype.kind in "fiu" and rows[c].notna().any() and c != "job"
     ]
     wanted = columns or [c for c in HEADLINE if c in numbers] or numbers
     groups = rows.groupby(list(by), dropna=False, sort=False)
@@ -40,13 +42,6 @@ def averaged(
         for key, group in groups
     ]
     return pd.DataFrame(summaries)
-
-
-def _winners(merged: Merged, rows: pd.DataFrame) -> pd.DataFrame:
-    """Where a job chose one row for each method, only the one that it prefers."""
-    return rows[
-        [merged.record(row).get("chosen") in (None, row["id"]) for _, row in rows.iterrows()]
-    ]
 
 
 def _summary(merged: Merged, rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Claiming a run's folder, and writing to it. Nothing that is not this run's is ever overwritten."""
+"""Claiming a run's folder, and writing to it. Only this run's files are ever overwritten."""
 
 import json
 import platform

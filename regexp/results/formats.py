@@ -12,7 +12,7 @@ LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textascii
 
 
 def _cells(table: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
-    rows = [table.columns, *table.itertuples(index=False)]
+    rows = [tuple(table.columns), *table.itertuples(index=False, name=None)]
     return [[escape(number(cell)) for cell in row] for row in rows]
 
 

@@ -48,6 +48,11 @@ class Merged:
         run = self.runs[row["run"]] if "run" in row else next(iter(self.runs.values()))
         return run.jobs[int(row["job"])]
 
+    def holdout(self, row: pd.Series) -> str:
+        """Equal for rows that were scored on the same holdout."""
+        record = self.record(row)
+        return repr((record["data"]["checksum"], record["config"]["holdout"]))
+
     def about(self, name: str, row: pd.Series, key: str = "id") -> pd.DataFrame:
         """The rows of another table that belong to a row of results, or to its job."""
         if not self.has(name):
@@ -65,17 +70,27 @@ class Merged:
             marked | ~marked.groupby([table[key] for key in self.job_keys]).transform("any")
         ]
 
+    def preferred(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Where a job chose one row for each method, only the one that it prefers."""
+        winners = [
+            self.record(row).get("chosen") in (None, row["id"]) for _, row in rows.iterrows()
+        ]
+        return rows[winners]
+
 
 def varying(results: pd.DataFrame) -> list[str]:
     """The columns of the setting that tell these rows apart."""
     implied = (*IDENTITY[:2], "status", "task", "lambda", *MEASURES, *RANKING)
-    candidates = [column for column in results if column not in implied]
-    candidates += [
-        c
-        for c in ("resample", "steps")
-        if (results["stopping"] == "fixed").all() and results[c].nunique() > 1
-    ]
-    return [c for c in candidates if results[c].nunique(dropna=results[c].dtype.kind == "f") > 1]
+    candidates = [column for column in results.columns if column not in implied]
+    # Steps are a setting only where nothing but the user decides them.
+    given = results["stopping"].eq("fixed") & results["optimizer"].ne("lbfgs")
+    candidates += ["resample"] if results["resample"].nunique() > 1 else []
+    if (given & results["command"].ne("spectrum")).all() and results["steps"].nunique() > 1:
+        candidates.append("steps")
+    keys = [c for c in candidates if results[c].nunique(dropna=results[c].dtype.kind == "f") > 1]
+    # A run's name says less than its settings, so it stands only where they do not suffice.
+    others = [key for key in keys if key != "run"]
+    return others if others and not results.duplicated(others).any() else keys
 
 
 def require_columns(table: pd.DataFrame, names: Sequence[str], flag: str) -> None:

@@ -111,7 +111,7 @@ def _with_ranking(cells: dict[str, pd.Series], rows: pd.DataFrame) -> dict[str, 
             return ""
         return "{} [{}, {}]".format(*(number(row[c], 2) for c in ("diff", "diff_low", "diff_high")))
 
-    single = rows["strength"].fillna("").str.replace(r"^.*=", "", regex=True)
+    single = rows["strength"].map(number).str.replace(r"^.*=", "", regex=True)
     items = list(cells.items())
     at = list(cells).index("method") + 1
     items.insert(at, ("strength", single.where(rows["method"] != "mix", "see below")))

@@ -48,7 +48,8 @@ class StoredRun:
             raise UserError(f"{path} is not a run's folder: it has no readable {MANIFEST}.")
         if manifest["format"] != FORMAT:
             raise UserError(
-                f"{path} has format {manifest['format']}, and this regexp reads {FORMAT}. Upgrade it."
+                f"{path} has format {manifest['format']}, and this regexp reads {FORMAT}. Upgrade "
+                "it."
             )
         self.manifest = manifest
         self.jobs: dict[int, dict[str, Any]] = {job["job"]: job for job in manifest["jobs"]}
@@ -63,7 +64,8 @@ class StoredRun:
             return joined(name, [pd.DataFrame()])
         if name not in self.tables:
             raise UserError(
-                f"{self.path.name} has no table {name}. It has: {', '.join(self.tables) or 'none yet'}."
+                f"{self.path.name} has no table {name}. It has: "
+                f"{', '.join(self.tables) or 'none yet'}."
             )
         return read_csv(self.path / f"{name}.csv")
 
@@ -82,8 +84,10 @@ class StoredRun:
             return rows.sort_values("cv_loss", kind="stable")["id"].iloc[0]
         ids = self.results.loc[self.results["status"] == "ok", "id"]
         raise UserError(
-            "This run has several models, and no cross-validation on the same folds chose among them. "
-            f"Name one with --model: {', '.join(ids[:8])}{', …' * (len(ids) > 8)}. regexp show lists them."
+            "This run has several models, and no cross-validation on the same folds chose among "
+            "them. "
+            f"Name one with --model: {', '.join(ids[:8])}{', …' * (len(ids) > 8)}. regexp show "
+            "lists them."
         )
 
     def model_parts(self, model: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

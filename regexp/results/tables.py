@@ -11,26 +11,9 @@ TABLES = (
     *("leaderboard", "draws", "polish", "spectrum", "curves", "points"),
 )
 SETTING = (
-    *(
-        "dataset",
-        "task",
-        "model",
-        "penalty",
-        "schedule",
-        "stopping",
-        "optimizer",
-        "alpha",
-        "lambda",
-    ),
-    *(
-        "dropout",
-        "input_dropout",
-        "weight_noise",
-        "input_noise",
-        "label_smoothing",
-        "ensemble",
-        "seed",
-    ),
+    *("dataset", "task", "model", "penalty", "schedule", "stopping", "optimizer", "alpha"),
+    *("lambda", "dropout", "input_dropout", "weight_noise", "input_noise", "label_smoothing"),
+    *("ensemble", "seed"),
 )
 IDENTITY = ("id", "job", "command", "method", "status")
 MEASURES = (
@@ -38,15 +21,8 @@ MEASURES = (
     *("holdout_mae", "holdout_error", "holdout_auc", "cv_loss", "cv_se", "is_min", "is_1se"),
     *("is_chosen", "resample", "resample_n", "expected_loss", "bias2_plus_noise", "variance"),
     *("bias2_se", "variance_se", "bias2", "noise", "variance_data", "variance_seed", "error_bias"),
-    *(
-        "error_net_variance",
-        "n_weights",
-        "sparsity",
-        "weight_norm",
-        "steps",
-        "effective_parameters",
-    ),
-    *("hessian_trace", "holdout_nll", "coverage95", "sigma", "sigma_standardized", "eta"),
+    *("error_net_variance", "n_weights", "sparsity", "weight_norm", "steps", "hessian_trace"),
+    *("effective_parameters", "holdout_nll", "coverage95", "sigma", "sigma_standardized", "eta"),
     *("log_posterior", "log_evidence", "scale_change", "rhat", "ess", "acceptance", "divergences"),
     "error",
 )
@@ -97,14 +73,13 @@ def read_csv(path: Path, verbatim: bool = False) -> pd.DataFrame:
         dtype=kinds,
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
         low_memory=False,
     )
     return _on_text(table, lambda text: text.removeprefix("'"))
 
 
 def joined(name: str, parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The jobs' tables as one. Results always have every core column, with typed keys after the setting."""
+    """The jobs' tables as one. Results have every core column, and typed keys after the setting."""
     table = pd.concat(parts, ignore_index=True)
     first, last = [column for column in ("id", "job") if column in table], []
     if name in ("results", "leaderboard"):

@@ -67,7 +67,8 @@ def print_summary(merged: Merged) -> None:
         if run.manifest["status"] != "complete":
             n_done = sum(job["status"] in ("ok", "diverged") for job in run.jobs.values())
             console.print(
-                f"Unfinished: {n_done} of {len(run.jobs)} jobs are done. Its command with out={near(run.path)} resumes it."
+                f"Unfinished: {n_done} of {len(run.jobs)} jobs are done. Its command with "
+                f"out={near(run.path)} resumes it."
             )
         console.print(f"Files: {near(run.path)}")
 
@@ -86,7 +87,8 @@ def reading_notes(data: Mapping[str, Any], columns: pd.DataFrame) -> Iterator[st
         f"{roles[role]:,} {role}" for role in ("numeric", "categorical", "date") if role in roles
     )
     yield plain(
-        f"{data['name']}: {data['n_rows']:,} rows used, {data['n_dropped']:,} dropped, {data['n_duplicates']:,} duplicates. "
+        f"{data['name']}: {data['n_rows']:,} rows used, {data['n_dropped']:,} dropped, "
+        f"{data['n_duplicates']:,} duplicates. "
         f"Target: {', '.join(data['targets'])} ({task}). Inputs: {inputs}."
     )
     ignored = columns[columns["role"] == "ignored"]

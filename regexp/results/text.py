@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+LOSS_NAMES = {"mse": "mean squared error", "log_loss": "log loss"}
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """How rows were sampled: their weights, and clusters 0, 1, … of rows that are not independent."""
+    """How rows were sampled: their weights, and clusters 0, 1, … of dependent rows."""
 
     weights: np.ndarray
     clusters: np.ndarray

@@ -25,7 +25,7 @@ def one_standard_error(
     if (best := minimum(losses)) is None:
         return None
     near = np.flatnonzero(losses <= losses[best] + errors[best])
-    return int(max(near, key=lambda at: strengths[at]))
+    return max(near.tolist(), key=lambda at: strengths[at])
 
 
 def clearly_lower(losses: np.ndarray, others: np.ndarray, n_folds: int) -> bool:

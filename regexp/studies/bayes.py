@@ -28,7 +28,8 @@ def check(problem: Problem) -> None:
     model, size = f"model={job.model.name}", problem.architecture.n_parameters
     if not repeatable(problem):
         raise UserError(
-            f"bayes needs a fixed function of the weights, and {model} keeps state or draws random numbers."
+            f"bayes needs a fixed function of the weights, and {model} keeps state or draws "
+            "random numbers."
         )
     if prior.groups == "input" and job.model.target:
         raise UserError(

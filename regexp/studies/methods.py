@@ -31,7 +31,8 @@ def keys_of(job: Job, method: str) -> Sequence[str]:
 
 def version(job: Job, method: str) -> Job:
     own = {key: getattr(job, key) for key in keys_of(job, method)}
-    own |= {"penalty": penalty for penalty in job.candidates if penalty.name == method}
+    if "penalty" in own:
+        own["penalty"] = next(penalty for penalty in job.candidates if penalty.name == method)
     return job.model_copy(update=PLAIN | own)
 
 

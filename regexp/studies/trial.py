@@ -114,9 +114,8 @@ def decomposition(problem: Problem, outputs: np.ndarray, scored: Rows) -> dict[s
 def drawable(problem: Problem) -> bool:
     """Whether the fits can be drawn over their inputs."""
     data = problem.train.data
-    return (
-        data.x.shape[1] <= 2 and data.numeric.all() and (data.n_classes > 0 or data.n_outputs == 1)
-    )
+    one_height = data.n_classes > 0 or data.n_outputs == 1
+    return data.x.shape[1] <= 2 and bool(data.numeric.all()) and one_height
 
 
 def refit(problem: Problem, trial: Trial) -> Study[Predictor | None]:

@@ -110,5 +110,6 @@ def test_tab_completes_commands_and_keys(cli, monkeypatch, line, offer):
 )
 def test_nothing_heavy_is_imported_without_need(run, command, unwanted):
     run(f"train {QUICK}")
-    code = f"import sys, regexp.cli.main as m; m.status_of({command.split()}); sys.exit({unwanted!r} in sys.modules)"
+    code = f"import sys, regexp.cli.main as m; m.status_of({command.split()})"
+    code += f"; sys.exit({unwanted!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

@@ -42,7 +42,10 @@ def test_a_launcher_gives_the_fused_runs_results(run, plugin, words):
 
 def test_a_job_that_dies_under_submitit_costs_no_other(run):
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
-    words = "model=module model._target_=user_code.Fragile model.args.fate=dies,lives hydra/launcher=submitit_local"
+    words = (
+        "model=module model._target_=user_code.Fragile model.args.fate=dies,lives "
+        "hydra/launcher=submitit_local"
+    )
     done = run(f"train -m steps=20 resample=none {words}")
     assert list(done.results["status"]) == ["failed", "ok"]
     assert list(done.results["model.args.fate"]) == ["dies", "lives"]

@@ -29,11 +29,15 @@ MISTAKES = {
     "train dataset=absent.csv": "absent.csv",
     "train dataset=houses.csv dataset.target=prise": 'Did you mean "price"',
     "train dataset=houses.csv dataset.test=absent.csv": "absent.csv",
-    "cv dataset=houses.csv cv.folds=10": "cv.folds=10 needs at least 10 training rows, and there are 8",
+    "cv dataset=houses.csv cv.folds=10": (
+        "cv.folds=10 needs at least 10 training rows, and there are 8"
+    ),
     "train alpha=1 lambda=1": "alpha and lambda",
     "train steps=5 epochs=5": "steps and epochs",
     "train label_smoothing=0.1": "label_smoothing needs classes",
-    "train optimizer=lbfgs dropout=0.1": "optimizer=lbfgs needs a smooth, fixed objective, which rules out dropout",
+    "train optimizer=lbfgs dropout=0.1": (
+        "optimizer=lbfgs needs a smooth, fixed objective, which rules out dropout"
+    ),
     "train optimizer=lbfgs batch_size=8": "batch_size has no effect with optimizer=lbfgs",
     "train model=linear dropout=0.1": "dropout needs a hidden layer",
     "train model=linear model.hidden=[5]": "model.hidden has no effect with model=linear",

@@ -17,7 +17,8 @@ def as_table(text):
     "command",
     [
         "cv dataset=digits cv.points=4",
-        "compare dataset=penguins cv.points=2 cv.folds=2 methods=[l1,early_stopping,label_smoothing,mix]",
+        "compare dataset=penguins cv.points=2 cv.folds=2 "
+        "methods=[l1,early_stopping,label_smoothing,mix]",
         "train -m penalty=l1,l2 alpha=1e-4,1e-2",
     ],
 )
@@ -84,12 +85,13 @@ def test_predict_keeps_order_and_identifiers_and_never_overwrites_its_input(run,
 
 
 def test_users_text_stays_text_everywhere(cli):
-    labels = {"north": "=1+1", "south": "<b>$x$[/red]", "east": "NA"}
+    labels = {"north": "=1+1", "south": "<b>$x$[/red]", "east": "-a"}
     table = (
         houses().replace(labels).rename(columns={"area": "@cmd\x1b[31m", "age": "$\\bad{$<script>"})
     )
     status, out, err = cli(
-        f"cv {QUICK} cv.points=3 dataset={saved(table)} dataset.target=town dataset.drop=price penalty=group_lasso"
+        f"cv {QUICK} cv.points=3 dataset={saved(table)} dataset.target=town dataset.drop=price "
+        "penalty=group_lasso"
     )
     done = regexp.load()
     assert status == 0 and "\x1b" not in out + err

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from support import houses, saved
 
-TRAIN = "train steps=200 model.hidden=[16] alpha=0.01 dataset=houses.csv dataset.target=price resample.replicates=2"
+TRAIN = (
+    "train steps=200 model.hidden=[16] alpha=0.01 dataset=houses.csv dataset.target=price "
+    "resample.replicates=2"
+)
 
 
 def rmse(run, table, *more):
@@ -73,7 +76,8 @@ def test_a_log_target_is_scored_in_the_targets_own_units(run):
     table = houses().dropna().assign(price=lambda table: np.exp(table["area"] / 20))
     saved(table)
     done = run(
-        "train model=linear penalty=none optimizer=lbfgs dtype=float64 dataset=houses.csv dataset.target_transform=log"
+        "train model=linear penalty=none optimizer=lbfgs dtype=float64 dataset=houses.csv "
+        "dataset.target_transform=log"
     )
     assert np.allclose(done.predict(table)["prediction"], table["price"], rtol=1e-6)
     assert done.table("baselines")["holdout_rmse"][0] > 1000 > 0.1 > done.results["holdout_rmse"][0]

@@ -69,7 +69,7 @@ def test_for_two_classes_the_draws_match_quadrature():
     slope, intercept = np.meshgrid(*[np.linspace(-3, 3, 121)] * 2)
     z = slope[..., None] * rows.x[:, 0] + intercept[..., None]
     density = (rows.y * z - np.logaddexp(0, z)).sum(-1) - slope**2 / (2 * 0.3**2) - intercept**2 / 8
-    theta = sampled("hmc", FIXED, rows, 200)["theta"]
+    theta = sampled("hmc", FIXED, rows)["theta"]
     assert_mean(theta[..., 0], np.average(slope, weights=np.exp(density)))
     assert_mean(theta[..., 1] ** 2, np.average(intercept**2, weights=np.exp(density)))
 
@@ -99,7 +99,8 @@ def table_of(rows):
 
 def test_the_polished_weights_are_the_ridge_solution_at_the_implied_lambda(run):
     done = run(
-        f"bayes model=linear posterior.draws=20 posterior.warmup=20 posterior.moves=5 holdout.fraction=0 dataset={saved(table_of(ROWS))}"
+        "bayes model=linear posterior.draws=20 posterior.warmup=20 posterior.moves=5 "
+        f"holdout.fraction=0 dataset={saved(table_of(ROWS))}"
     )
     rows = done.results.set_index("method")
     mode = rows.loc["map"]

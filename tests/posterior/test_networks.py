@@ -2,12 +2,16 @@ import numpy as np
 import pytest
 from support import houses, saved
 
-BRIEF = "bayes model.hidden=[4] posterior.chains=2 posterior.draws=8 posterior.warmup=8 posterior.moves=4"
+BRIEF = (
+    "bayes model.hidden=[4] posterior.chains=2 posterior.draws=8 posterior.warmup=8 "
+    "posterior.moves=4"
+)
 
 
 def test_intervals_cover_and_the_per_input_prior_finds_the_real_inputs(run):
     done = run(
-        "bayes prior.groups=input model.hidden=[16] posterior.chains=2 posterior.draws=80 posterior.warmup=80 posterior.moves=60"
+        "bayes prior.groups=input model.hidden=[16] posterior.chains=2 posterior.draws=80 "
+        "posterior.warmup=80 posterior.moves=60"
     )
     assert 0.92 < done.results["coverage95"][0] < 0.98
     assert set(done.table("inputs").query("id == 'j0-0'").nlargest(5, "eta")["input"]) == {

@@ -16,7 +16,10 @@ import regexp
 from regexp.errors import UserError
 from regexp.results import atomic
 
-LONG = "compare methods=[l2,dropout,mix] cv.points=4 dropout=[0.1,0.3] steps=400 model.hidden=[16] workers=2 report=false"
+LONG = (
+    "compare methods=[l2,dropout,mix] cv.points=4 dropout=[0.1,0.3] steps=400 model.hidden=[16] "
+    "workers=2 report=false"
+)
 
 
 def contents(folder, pattern="*"):

@@ -15,7 +15,8 @@ SMALL = f"compare {QUICK} cv.points=3 cv.folds=3 resample.replicates=2 dtype=flo
 def test_every_method_is_ranked_and_its_command_reproduces_it(run):
     grids = "dropout=[0.1] weight_noise=[0.05] input_noise=[0.1] label_smoothing=[0.1] ensemble=2"
     done = run(
-        f"{SMALL} {grids} dataset=penguins schedule=linear stopping.patience=3 penalty.update=subgradient"
+        f"{SMALL} {grids} dataset=penguins schedule=linear stopping.patience=3 "
+        "penalty.update=subgradient"
     )
     board = done.table("leaderboard")
     assert set(board["method"]) == set(done.jobs[0]["config"]["methods"]) and len(board) == 11
@@ -42,7 +43,8 @@ def test_a_custom_penalty_is_ranked_beside_the_rest_against_any_reference(run):
 
 def test_what_cannot_apply_to_a_module_is_skipped_with_a_note(cli):
     status, out, _ = cli(
-        "compare steps=10 report=false resample=none model=module model._target_=user_code.plain methods=[none,dropout,group_lasso]"
+        "compare steps=10 report=false resample=none model=module model._target_=user_code.plain "
+        "methods=[none,dropout,group_lasso]"
     )
     assert status == 0
     assert "Skipped dropout" in out and "Skipped group_lasso" in out

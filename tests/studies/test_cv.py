@@ -93,7 +93,8 @@ def test_changing_the_holdout_changes_no_choice_and_no_weight(run, command):
 
 def test_the_grid_extends_while_the_minimum_lies_at_an_edge(run):
     results = run(
-        f"cv {EXACT} dataset=sparse_linear dataset.n_inputs=5 dataset.noise=0 cv.points=4 resample=none"
+        f"cv {EXACT} dataset=sparse_linear dataset.n_inputs=5 dataset.noise=0 cv.points=4 "
+        "resample=none"
     ).results
     assert len(results) > 4 and results["alpha"].is_monotonic_increasing
     assert results.loc[results["is_min"], "alpha"].item() < 1e-5
@@ -119,7 +120,8 @@ def test_a_multirun_equals_the_same_grid_in_one_job(run):
 
 def test_a_sweep_may_pass_keys_to_options_that_lack_them(run):
     results = run(
-        "train -m steps=5 resample=none penalty=none,l2 model=linear,mlp alpha=0.01 model.hidden=[3]"
+        "train -m steps=5 resample=none penalty=none,l2 model=linear,mlp alpha=0.01 "
+        "model.hidden=[3]"
     ).results
     assert list(results["alpha"]) == [0, 0, 0.01, 0.01]
     assert list(results["n_weights"]) == [10, 33, 10, 33]

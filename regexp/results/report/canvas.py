@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -11,30 +12,24 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from regexp.results.text import number
 
 # Okabe and Ito's colours, which stay distinct under every kind of colour blindness.
-BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#56B4E9",
-    "#CC79A7",
-    "#666666",
-)
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+SKY, PINK, GREY = "#56B4E9", "#CC79A7", "#666666"
 COLOURS = (BLUE, ORANGE, GREEN, RED, SKY, PINK, "#000000", GREY)
 MARKERS = "os^Dv<>P"
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titley": 1.0,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "legend.frameon": False,
     "legend.fontsize": 8,
     "lines.markersize": 4,
@@ -57,21 +52,16 @@ class Plot:
     draw: Callable[[], Figure]
 
 
-def panels(n: int, width: float = 1, left: float = 0) -> tuple[Figure, Sequence[Axes]]:
+def panels(
+    n: int, width: float = 1, left: float = 0, right: float = 0
+) -> tuple[Figure, Sequence[Axes]]:
     """A row of panels. Margins are fixed, because fitting them would draw everything twice."""
     wide, high = PANEL_INCHES[0] * width, PANEL_INCHES[1]
     before, below, after, above = MARGIN_INCHES
-    total = left + n * (before + wide) + after, below + high + above
-    figure = Figure(figsize=total)
-    boxes = [
-        (
-            (left + before + at * (before + wide)) / total[0],
-            below / total[1],
-            wide / total[0],
-            high / total[1],
-        )
-        for at in range(n)
-    ]
+    across, up = left + n * (before + wide) + after + right, below + high + above
+    figure = Figure(figsize=(across, up))
+    starts = (left + before + at * (before + wide) for at in range(n))
+    boxes = [(start / across, below / up, wide / across, high / up) for start in starts]
     return figure, [figure.add_axes(box) for box in boxes]
 
 

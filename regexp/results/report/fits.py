@@ -12,8 +12,7 @@ from matplotlib.lines import Line2D
 
 from regexp.results.merged import Merged, varying
 from regexp.results.report.canvas import COLOURS, GREY, MARKERS, SKY, Plot, log_if_wide, panels
-from regexp.results.sentences import LOSS_NAMES
-from regexp.results.text import plain, setting
+from regexp.results.text import LOSS_NAMES, plain, setting
 
 STYLES: dict[str, dict[str, Any]] = {
     "replicate": {"color": SKY, "linewidth": 0.7, "linestyle": "-"},
@@ -86,7 +85,8 @@ def _over_two_inputs_(
             if data["task"] == "multiclass"
             else [value]
         )
-        style = {f"{key}s": [each] for key, each in STYLES[str(name).partition(" ")[0]].items()}
+        line = STYLES[str(name).partition(" ")[0]]
+        style: dict[str, Any] = {f"{key}s": [each] for key, each in line.items()}
         for region in (region for region in regions if region.min() < levels[0] < region.max()):
             axes.contour(x1, x2, region.astype(float), levels, **style)
     sides = points["value"] if data["classes"] else (points["value"] > levels[0]).astype(int)
@@ -127,7 +127,10 @@ def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
             if data["classes"]
             else "contours at the median target"
         )
-        reading = f"Thin lines are the {lines} from other training sets: their spread is variance, and their common miss is bias."
+        reading = (
+            f"Thin lines are the {lines} from other training sets: their spread is variance, and "
+            "their common miss is bias."
+        )
         yield Plot("fits", "The fits themselves", reading, partial(_shapes, merged, drawn))
     if not (logged := _few(_having(merged, "history", rows[rows["command"] == "train"]))).empty:
         reading = (

@@ -23,8 +23,7 @@ from regexp.results.report.canvas import (
     log_if_wide,
     panels,
 )
-from regexp.results.sentences import LOSS_NAMES
-from regexp.results.text import number, plain, setting
+from regexp.results.text import LOSS_NAMES, number, plain, setting
 
 MOST_SERIES = len(COLOURS)
 NAMED_INPUTS, DRAWN_INPUTS = 7, 200
@@ -32,7 +31,7 @@ NAMED_INPUTS, DRAWN_INPUTS = 7, 200
 
 @dataclass(frozen=True)
 class Sweep:
-    """Rows with their position `x` on the axis of `key`, as one labelled series for each other setting."""
+    """Rows with their position `x` on the axis of `key`, in a series for each other setting."""
 
     key: str
     series: dict[str, pd.DataFrame]
@@ -214,7 +213,10 @@ def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
     )
     yield Plot("loss", f"Loss against {sweep.key}", reading, partial(_losses, sweep))
     if sweep.rows["variance"].count():
-        reading = "Variance is how much the fit changes from one training set to another, and bias² is the error that stays in their average."
+        reading = (
+            "Variance is how much the fit changes from one training set to another, and bias² is "
+            "the error that stays in their average."
+        )
         yield Plot("bias_variance", "Bias and variance", reading, partial(_decomposition, sweep))
     if (
         len(sweep.series) == 1
@@ -224,7 +226,10 @@ def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
     ):
         inputs = merged.table("inputs")
         if set(rows["id"]) <= set(inputs["id"]):
-            reading = "Each line is one input, and those that hold out longest against the penalty matter most."
+            reading = (
+                "Each line is one input, and those that hold out longest against the penalty "
+                "matter most."
+            )
             yield Plot(
                 "weights", "Weights along the path", reading, partial(_weights, sweep, inputs)
             )

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from regexp.results.merged import Merged
 from regexp.results.overview import bias_column
 from regexp.results.report.canvas import BLUE, COLOURS, GREY, MARKERS, Plot, panels
-from regexp.results.sentences import LOSS_NAMES
+from regexp.results.text import LOSS_NAMES
 
 
 def _leaderboard(board: pd.DataFrame) -> Figure:
@@ -28,7 +28,7 @@ def _leaderboard(board: pd.DataFrame) -> Figure:
             board["diff"], places, xerr=reach, fmt="s", color=COLOURS[1], elinewidth=0.8
         )
         row[1].axvline(0, color=GREY, linewidth=0.8)
-        row[1].set_yticks(places, board["rank"].astype(int))
+        row[1].set_yticks(places, [f"{rank:.0f}" for rank in board["rank"]])
         row[1].set(
             xlabel=f"holdout difference from {board['reference'].iloc[0]}, with 95% interval",
             ylabel="rank",
@@ -39,21 +39,13 @@ def _leaderboard(board: pd.DataFrame) -> Figure:
 
 
 def _bias_against_variance(board: pd.DataFrame) -> Figure:
-    figure, (axes, key) = panels(2)
+    figure, (axes,) = panels(1, width=1.5, right=1.3)
     bias = bias_column(board)
     for at, (_, row) in enumerate(board.iterrows()):
-        style = {"color": COLOURS[at % 7], "fmt": MARKERS[at % 8], "ms": 7, "elinewidth": 0.6}
-        axes.errorbar(
-            row[bias],
-            row["variance"],
-            row["variance_se"],
-            row["bias2_se"],
-            label=row["method"],
-            **style,
-        )
+        point = row[[bias, "variance", "variance_se", "bias2_se"]].astype(float)
+        colour, marker = COLOURS[at % 7], MARKERS[at % 8]
+        axes.errorbar(*point, color=colour, marker=marker, ms=7, lw=0.6, label=row["method"])
     axes.set(xlabel="bias²" if bias == "bias2" else "bias² + noise", ylabel="variance")
-    axes.set_position((0.1, axes.get_position().y0, 0.68, axes.get_position().height))
-    key.remove()
     axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
     return figure
 
@@ -64,12 +56,18 @@ def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
     boards = merged.by_job(merged.table("leaderboard"))
     for at, board in enumerate(boards[:4]):
         suffix, of = (f"_{at}", f" (job {board['job'].iloc[0]})") if len(boards) > 1 else ("", "")
-        reading = "Methods are ranked on the folds alone, and a holdout interval wholly left of zero beats the reference."
+        reading = (
+            "Methods are ranked on the folds alone, and a holdout interval wholly left of zero "
+            "beats the reference."
+        )
         yield Plot(
             f"leaderboard{suffix}", f"Leaderboard{of}", reading, partial(_leaderboard, board)
         )
         if board["variance"].count():
-            reading = "Toward the lower left is better: the two coordinates add up to the expected loss, less any known noise."
+            reading = (
+                "Toward the lower left is better: the two coordinates add up to the expected "
+                "loss, less any known noise."
+            )
             yield Plot(
                 f"methods{suffix}",
                 f"Bias against variance{of}",

@@ -105,15 +105,17 @@ def _spectrum(merged: Merged, rows: pd.DataFrame) -> Figure:
 
 
 def _bayes_plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
-    mean, by_method = rows.iloc[0], rows.set_index("method")
+    mean = rows.iloc[0]
     if not (draws := merged.about("draws", mean)).empty:
         reading = "Chains that have mixed wander over the same band, with no trend."
         yield Plot("traces", "Traces", reading, partial(_traces, draws))
     if len(polish := merged.about("polish", mean, "job")) > 1:
-        reading = "From the best draw, the weights climb to the nearest mode at each σ², and the highest is the map row."
-        yield Plot(
-            "polish", "The polish", reading, partial(_polish, polish, by_method.loc["best_draw"])
+        best_draw = rows[rows["method"] == "best_draw"].iloc[0]
+        reading = (
+            "From the best draw, the weights climb to the nearest mode at each σ², and the "
+            "highest is the map row."
         )
+        yield Plot("polish", "The polish", reading, partial(_polish, polish, best_draw))
     targets = merged.record(mean)["data"]["targets"]
     suffix = f"_{targets[0]}" * (len(targets) > 1)
     if f"lower{suffix}" in (predictions := merged.about("predictions", mean)) and len(predictions):
@@ -132,7 +134,10 @@ def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
     rows = rows[rows["command"] == "spectrum"]
     measured = rows[[not merged.about("spectrum", row).empty for _, row in rows.iterrows()]]
     if len(measured):
-        reading = "L2 keeps the directions whose eigenvalue is well above alpha and removes those below, by the factor h/(h + alpha)."
+        reading = (
+            "L2 keeps the directions whose eigenvalue is well above alpha and removes those "
+            "below, by the factor h/(h + alpha)."
+        )
         yield Plot(
             "spectrum", "Curvature and shrinkage", reading, partial(_spectrum, merged, measured)
         )

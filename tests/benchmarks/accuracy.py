@@ -1,0 +1,74 @@
+"""Test scores on the standard splits of five UCI tables, through the command line.
+
+    python tests/benchmarks/accuracy.py cv bayes compare mixture [--splits 5] [--tables yacht]
+
+Each command sees a split's training rows, and its test rows only as the holdout.
+"""
+
+import subprocess
+import tempfile
+import time
+from argparse import ArgumentParser
+from contextlib import chdir
+
+import pandas as pd
+from measuring import REGEXP
+from reference import UCI, data_folder, uci_split
+
+import regexp
+
+PROTOCOLS = {
+    "cv": "cv model.hidden=[50]",
+    "bayes": "bayes model.hidden=[50]",
+    "compare": "compare experiment=best_fit",
+}
+
+
+def finished(*words):
+    subprocess.run([*REGEXP, *words, "report=false"], check=True, capture_output=True)
+    return regexp.load()
+
+
+def chosen_row(protocol, name, split):
+    train, test = uci_split(name, split, ".")
+    words = [*PROTOCOLS[protocol].split(), f"dataset={train}", f"dataset.test={test}"]
+    run = finished(*words, "resample=none")
+    return run.results.set_index("id").loc[run.chosen_id()]
+
+
+def score(protocol, name, n_splits):
+    start = time.perf_counter()
+    rows = pd.DataFrame([chosen_row(protocol, name, split) for split in range(n_splits)])
+    scores = {"RMSE": rows["holdout_rmse"], "log-likelihood": -rows["holdout_nll"].astype(float)}
+    parts = [f"{key} {v.mean():.3f} ± {v.sem():.3f}" for key, v in scores.items() if v.count()]
+    seconds = (time.perf_counter() - start) / n_splits
+    print(f"{protocol:8}{name:18}{', '.join(parts)}; {seconds:.0f} s a split", flush=True)
+
+
+def lattice_error(seed):
+    """The exact error rate on the mixture data of Hastie, Tibshirani and Friedman."""
+    folder = data_folder() / "esl"
+    words = f"dataset={folder / 'mixture_train.csv'}", "holdout.fraction=0", f"seed={seed}"
+    lattice = pd.read_csv(folder / "mixture_lattice.csv")
+    says_one = finished("cv", *words).predict(lattice)["prediction"] == "1"
+    return lattice["marginal"] @ lattice["prob"].where(~says_one, 1 - lattice["prob"])
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("protocols", nargs="+", choices=[*PROTOCOLS, "mixture"])
+    parser.add_argument("--tables", nargs="+", choices=UCI, default=UCI)
+    parser.add_argument("--splits", type=int, default=20)
+    flags = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for protocol in flags.protocols:
+            if protocol == "mixture":
+                print(
+                    "lattice error, seeds 0 to 4:", *(f"{lattice_error(s):.4f}" for s in range(5))
+                )
+            for name in flags.tables if protocol in PROTOCOLS else ():
+                score(protocol, name, flags.splits)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""Whole commands, start-up included, against the scripts that they replace.
+
+Run as a script, it is the peer: `commands.py grid_search 2000`, or `commands.py decompose 2000`.
+"""
+
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+from contenders import perceptron
+from joblib import Parallel, delayed
+from measuring import REGEXP, command_seconds
+from workloads import N_FOLDS, N_ROWS, WORKLOADS
+
+WORK = WORKLOADS[1]
+N_REPLICATES = 10
+TABLE = ["dataset=train.csv", "dataset.test=test.csv", "report=false", "model.hidden=[50]"]
+SAME_TRAINING = [f"optimizer.lr={WORK.rate}", "optimizer.lr_schedule=constant", "batch_size=128"]
+ALPHAS = f"alpha=[{','.join(map(str, WORK.alphas))}]"
+
+
+def write_tables():
+    table = pd.DataFrame(np.hstack(WORK.data())).add_prefix("x")
+    table.to_csv("train.csv", index=False)
+    table.head(256).to_csv("test.csv", index=False)
+
+
+def _read(name):
+    values = pd.read_csv(name).to_numpy(np.float32)
+    return values[:, :-1], values[:, -1]
+
+
+def _model(steps, n_rows, alpha=0):
+    return perceptron((50,), WORK.batch, steps * WORK.batch // n_rows, WORK.rate, alpha)
+
+
+def grid_search(steps):
+    from sklearn.model_selection import GridSearchCV
+
+    model = _model(steps, N_ROWS - N_ROWS // N_FOLDS)
+    grid = {"alpha": WORK.batch * WORK.alphas / 2}
+    search = GridSearchCV(model, grid, scoring="neg_mean_squared_error", n_jobs=-1, cv=N_FOLDS)
+    return -search.fit(*_read("train.csv")).best_score_
+
+
+def decompose(steps):
+    """mlxtend has no workers of its own, so the strengths are spread over the cores for it."""
+    from mlxtend.evaluate import bias_variance_decomp
+
+    data = *_read("train.csv"), *_read("test.csv")
+    calls = [
+        delayed(bias_variance_decomp)(_model(steps, N_ROWS, alpha), *data, "mse", N_REPLICATES, 0)
+        for alpha in WORK.alphas
+    ]
+    return min(loss for loss, _, _ in Parallel(-1)(calls))
+
+
+def _ratio(first, second, n_rounds):
+    """Prints both commands' median seconds, and the median of their ratio in each round."""
+    times = np.array([[command_seconds(first), command_seconds(second)] for _ in range(n_rounds)])
+    one, other = np.median(times, axis=0)
+    print(
+        f"  {one:.2f} s over {other:.2f} s: {np.median(times[:, 0] / times[:, 1]):.2f}", flush=True
+    )
+
+
+def _against(peer, steps, words, column, n_rounds):
+    import regexp
+
+    write_tables()
+    own = [*REGEXP, *words, *TABLE, *SAME_TRAINING, ALPHAS, f"steps={steps}"]
+    _ratio([sys.executable, __file__, peer, str(steps)], own, n_rounds)
+    losses = np.loadtxt("loss.txt"), regexp.load().results[column].min()
+    print("  least {}: {:.4f} and {:.4f}".format(column, *losses))
+    if max(losses) > 1.05 * min(losses):
+        sys.exit("The two did not reach a like loss.")
+
+
+def against_grid_search(flags):
+    for steps, n_rounds in ((2000, flags.rounds), (20_000, 1)):
+        print(f"GridSearchCV over regexp cv, 100 fits of {steps:,} steps")
+        _against("grid_search", steps, ["cv", "resample=none"], "cv_loss", n_rounds)
+
+
+def against_mlxtend(flags):
+    print("mlxtend over regexp train, 20 strengths × 10 bootstrap copies of 2,000 steps")
+    _against("decompose", 2000, ["train", "resample=bootstrap"], "expected_loss", flags.rounds)
+
+
+def multirun(flags):
+    alphas = ",".join(f"{alpha:.3g}" for alpha in np.geomspace(1e-5, 1, 40))
+    train = [*REGEXP, "train", "report=false"]
+    print("40 jobs over one job with the same 40 strengths")
+    _ratio([*train, "-m", f"alpha={alphas}"], [*train, f"alpha=[{alphas}]"], flags.rounds)
+
+
+def start_up(flags):
+    torch = [sys.executable, "-c", "import torch"]
+    for words in ("train report=false", "show", "--help"):
+        print(f"regexp {words}, over importing torch")
+        _ratio([*REGEXP, *words.split()], torch, 3 * flags.rounds)
+    print("regexp cv, with the report over without")
+    _ratio([*REGEXP, "cv"], [*REGEXP, "cv", "report=false"], flags.rounds)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    peer = {"grid_search": grid_search, "decompose": decompose}[sys.argv[1]]
+    np.savetxt("loss.txt", [peer(int(sys.argv[2]))])
