@@ -7,9 +7,11 @@ defaults:
   - override resample: none
 
 command: bayes
+model:
+  activation: tanh # trajectories follow a smooth network further, and its intervals hold better
 prior:
   eta: auto # the weights' prior deviation; auto learns it
   groups: layer # one learned eta for each layer, or shared, or one for each input
   bias: wide # or same (as their layer's weights), or flat
-  bias_eta: 1 # the deviation that wide means
+  bias_eta: 2 # the deviation that wide means
   sigma: inverse_gamma # or log_uniform, or the noise's known deviation

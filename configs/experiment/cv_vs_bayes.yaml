@@ -5,6 +5,7 @@ defaults:
 
 model:
   hidden: [20]
+  activation: tanh
 prior:
   groups: shared
 

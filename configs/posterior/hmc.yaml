@@ -2,6 +2,6 @@
 name: hmc
 chains: 4
 draws: 200
-warmup: 150
-moves: 150 # leapfrog steps in a draw
+warmup: 100
+moves: 250 # leapfrog steps in a draw
 keep: 100 # draws kept from each chain, evenly thinned

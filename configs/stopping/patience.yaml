@@ -1,6 +1,6 @@
-# Stop when the stopping set's loss has not improved for a while. A run has 100 checks.
+# Stop when the stopping set's loss has not improved for a while.
 name: patience
-patience: 25 # checks
+patience: 25 # checks, which come every 20 steps of a run of 2,000
 min_delta: 0 # the least improvement that counts, on the standardized scale
 fraction: 0.1 # of the training rows, set aside to be watched
 average: 0.95 # watch a running average of the weights, with this memory; 0 for none

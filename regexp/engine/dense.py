@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from regexp.engine.activations import ACTIVATIONS
 from regexp.engine.networks import Architecture, Block, Networks
+from regexp.engine.products import fastest
 
 
 class Dense(Architecture):
@@ -61,8 +62,7 @@ class _Layer:
         self.weight, self.d_weight = weight.flatten(0, 1), d_weight.flatten(0, 1)
         self.bias, self.d_bias = bias.flatten(0, 1)[..., None], d_bias.flatten(0, 1)
         self.transposed = self.weight.mT
-        # With one output the product is an outer one, which is faster done elementwise.
-        self.pull_back = torch.mul if self.weight.shape[1] == 1 else torch.bmm
+        self.one_output = self.weight.shape[1] == 1
 
 
 class _Hidden:
@@ -88,6 +88,8 @@ class _Buffers:
         self.d_first = self.hidden[0].d.view_as(self.first) if self.hidden else self.first
         self.d_first_rows = self.d_first.mT
         self.outputs = self.z[-1].unflatten(0, shape)
+        self.on_first = fastest(shape[0], (dense.n_inputs + 1, *self.first.shape[1:]), like)
+        self.on_later = [fastest(len(self.z[0]), (*s, n_rows), like) for s in dense.sizes[1:]]
 
 
 class DenseNetworks(Networks):
@@ -127,7 +129,7 @@ class DenseNetworks(Networks):
         if self.rounds:
             self.used.copy_(self.weights)
             x = x.to(self.used.dtype)
-        torch.bmm(self.first, x.mT, out=buffers.first)
+        buffers.on_first.bmm(self.first, x.mT, out=buffers.first)
         for at, layer in enumerate(self.layers):
             hidden = buffers.hidden[at]
             self.dense.activation.apply_(hidden.z, hidden.h)
@@ -135,7 +137,7 @@ class DenseNetworks(Networks):
             if training and self.masks:
                 torch.mul(hidden.h_grouped, self.masks[at], out=hidden.kept_grouped)
                 source = hidden.kept
-            torch.baddbmm(layer.bias, layer.weight, source, out=buffers.z[at + 1])
+            buffers.on_later[at].baddbmm(layer.bias, layer.weight, source, out=buffers.z[at + 1])
         return buffers.outputs.to(self.weights.dtype) if self.rounds else buffers.outputs
 
     def backward_(self, x: Tensor, delta: Tensor) -> None:
@@ -144,18 +146,19 @@ class DenseNetworks(Networks):
             buffers.outputs.copy_(delta)
         d = buffers.z[-1]
         for at in reversed(range(len(self.layers))):
-            layer, hidden = self.layers[at], buffers.hidden[at]
-            torch.bmm(d, hidden.kept_rows if self.masks else hidden.h_rows, out=layer.d_weight)
+            layer, hidden, bmm = self.layers[at], buffers.hidden[at], buffers.on_later[at].bmm
+            bmm(d, hidden.kept_rows if self.masks else hidden.h_rows, out=layer.d_weight)
             torch.sum(d, 2, out=layer.d_bias)
-            d = layer.pull_back(layer.transposed, d, out=hidden.d)
+            # With one output the product is an outer one, which is faster done elementwise.
+            d = (torch.mul if layer.one_output else bmm)(layer.transposed, d, out=hidden.d)
             if self.masks:
                 hidden.d_grouped.mul_(self.masks[at])
             self.dense.activation.chain_(d, hidden.z, hidden.h)
         if self.rounds:
             x = x.to(self.used.dtype)
         if self.units_last:
-            torch.bmm(x.mT, buffers.d_first_rows, out=self.d_first_transposed)
+            buffers.on_first.bmm(x.mT, buffers.d_first_rows, out=self.d_first_transposed)
         else:
-            torch.bmm(buffers.d_first, x, out=self.d_first)
+            buffers.on_first.bmm(buffers.d_first, x, out=self.d_first)
         if self.rounds:
             self.grad.copy_(self.d_used)

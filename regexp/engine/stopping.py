@@ -10,8 +10,11 @@ from regexp.settings import Stopping
 
 
 def check_interval(recipe: Recipe) -> int:
-    """Steps between checks: about a hundred checks in a full run."""
-    return max(1, recipe.steps // 100)
+    """Steps between checks: 20, but so that a run has from 10 to 100 checks.
+
+    A short run needs as many steps as a long one to cross a plateau, so its patience is no shorter.
+    """
+    return max(1, recipe.steps // 100, min(20, recipe.steps // 10))
 
 
 def _patience(rule: Stopping, loss: np.ndarray, best: np.ndarray, waited: np.ndarray) -> np.ndarray:

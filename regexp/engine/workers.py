@@ -5,6 +5,7 @@ interpreter. So on Linux the workers are forked processes, which start at once a
 Where forking is unsafe they are threads.
 """
 
+import gc
 import mmap
 import multiprocessing
 import os
@@ -77,6 +78,7 @@ _inherited: list[Shift] = []
 
 def _start_process(shift: Shift) -> None:
     _inherited.append(shift)
+    gc.freeze()  # A collection would touch, and so copy, every page of the parent's objects.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()

@@ -82,11 +82,10 @@ def varying(results: pd.DataFrame) -> list[str]:
     """The columns of the setting that tell these rows apart."""
     implied = (*IDENTITY[:2], "status", "task", "lambda", *MEASURES, *RANKING)
     candidates = [column for column in results.columns if column not in implied]
-    # Steps are a setting only where nothing but the user decides them.
-    given = results["stopping"].eq("fixed") & results["optimizer"].ne("lbfgs")
-    candidates += ["resample"] if results["resample"].nunique() > 1 else []
-    if (given & results["command"].ne("spectrum")).all() and results["steps"].nunique() > 1:
-        candidates.append("steps")
+    if results["resample"].nunique() > 1:
+        candidates.append("resample")
+    if "epochs" in results or results["n_train"].nunique() > 1:  # Then the steps only follow.
+        candidates.remove("max_steps")
     keys = [c for c in candidates if results[c].nunique(dropna=results[c].dtype.kind == "f") > 1]
     # A run's name says less than its settings, so it stands only where they do not suffice.
     others = [key for key in keys if key != "run"]

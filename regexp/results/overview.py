@@ -21,17 +21,17 @@ BY_COMMAND = {
     "train": ["train_loss", "holdout_loss", "holdout_se", "holdout_error"],
     "cv": ["cv_loss", "cv_se", "holdout_loss", "holdout_error"],
     "bayes": [
-        "holdout_loss",
-        "holdout_error",
-        "holdout_nll",
-        "coverage95",
-        "sigma",
-        "lambda",
-        "log_posterior",
+        *("holdout_loss", "holdout_error", "holdout_nll", "coverage95"),
+        *("sigma", "lambda", "log_posterior"),
     ],
     "spectrum": ["train_loss", "holdout_loss", "effective_parameters", "hessian_trace"],
     "compare": ["cv_loss", "holdout_loss"],
 }
+MIXED_COMMANDS = ["lambda", "cv_loss", "holdout_loss"]
+SET_BY_METHOD = (
+    *("method", "penalty", "schedule", "stopping", "ensemble", "max_steps", "alpha", "dropout"),
+    *("input_dropout", "weight_noise", "input_noise", "label_smoothing"),
+)
 
 
 def bar(share: float) -> str:
@@ -58,46 +58,28 @@ def shown_rows(merged: Merged) -> pd.DataFrame:
     return results if len(merged.by_job(results)) == 1 else merged.chosen(results)
 
 
+def _columns(rows: pd.DataFrame) -> list[str]:
+    """What tells the rows apart, then what their command measures."""
+    commands, settings = list(rows["command"].unique()), varying(rows) or ["penalty", "alpha"]
+    measures = BY_COMMAND[commands[0]] if len(commands) == 1 else MIXED_COMMANDS
+    if "rank" in rows:
+        return [*(c for c in settings if c not in SET_BY_METHOD), "method", *measures]
+    if commands == ["bayes"]:
+        settings = [column for column in settings if column != "alpha"]
+    return ["id", *settings, *measures, *["sparsity"] * bool(rows["sparsity"].max() > 0.01)]
+
+
 def overview(merged: Merged) -> pd.DataFrame:
     """Cells as text, under short headings."""
     rows = shown_rows(merged)
-    ranked, commands = "rank" in rows, rows["command"].unique()
-    settings = varying(rows) or ["penalty", "alpha"]
-    measures = (
-        BY_COMMAND[commands[0]] if len(commands) == 1 else ["lambda", "cv_loss", "holdout_loss"]
-    )
-    if ranked:
-        own = (
-            "method",
-            "penalty",
-            "schedule",
-            "stopping",
-            "ensemble",
-            "alpha",
-            "dropout",
-            "label_smoothing",
-        )
-        settings = [
-            c
-            for c in settings
-            if (c not in own and not c.endswith(("_noise", "input_dropout"))) or "." in c
-        ] + ["method"]
-    elif list(commands) == ["bayes"]:
-        settings = [column for column in settings if column != "alpha"]
-    columns = (
-        ["id"] * (not ranked)
-        + settings
-        + measures
-        + ["sparsity"] * bool(not ranked and rows["sparsity"].max() > 0.01)
-    )
-    cells = {HEADINGS.get(c, c): rows[c].map(number) for c in columns if rows[c].notna().any()}
+    ranked = "rank" in rows
+    cells = {HEADINGS.get(c, c): rows[c].map(number) for c in _columns(rows) if rows[c].count()}
     if ranked:
         cells = _with_ranking(cells, rows)
-    for column in (bias_column(rows), "variance") * bool(rows["variance"].count()):
+    for column in (bias_column(rows), "variance") if rows["variance"].count() else ():
         text = rows[column].map(lambda value: number(value, 3))
-        cells[HEADINGS.get(column, column)] = (
-            text if ranked or len(rows) == 1 else _with_bars(text, rows[column])
-        )
+        barred = len(rows) > 1 and not ranked
+        cells[HEADINGS.get(column, column)] = _with_bars(text, rows[column]) if barred else text
     return pd.DataFrame(cells | {"": rows.apply(lambda row: _marks(row, ranked), axis=1)})
 
 
@@ -111,7 +93,8 @@ def _with_ranking(cells: dict[str, pd.Series], rows: pd.DataFrame) -> dict[str, 
             return ""
         return "{} [{}, {}]".format(*(number(row[c], 2) for c in ("diff", "diff_low", "diff_high")))
 
-    single = rows["strength"].map(number).str.replace(r"^.*=", "", regex=True)
+    single = rows["strength"].map(number).str.replace(r"^.* steps=(.*)", r"≤\1 steps", regex=True)
+    single = single.str.replace(r"^.*=", "", regex=True)
     items = list(cells.items())
     at = list(cells).index("method") + 1
     items.insert(at, ("strength", single.where(rows["method"] != "mix", "see below")))

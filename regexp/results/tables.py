@@ -13,7 +13,7 @@ TABLES = (
 SETTING = (
     *("dataset", "task", "model", "penalty", "schedule", "stopping", "optimizer", "alpha"),
     *("lambda", "dropout", "input_dropout", "weight_noise", "input_noise", "label_smoothing"),
-    *("ensemble", "seed"),
+    *("ensemble", "max_steps", "seed"),
 )
 IDENTITY = ("id", "job", "command", "method", "status")
 MEASURES = (
@@ -27,7 +27,10 @@ MEASURES = (
     "error",
 )
 RANKING = ("rank", "strength", "reference", "diff", "diff_low", "diff_high", "tied", "reproduce")
-COUNTS = ("ensemble", "n_train", "n_holdout", "resample_n", "n_weights", "steps", "divergences")
+COUNTS = (
+    *("ensemble", "max_steps", "n_train", "n_holdout", "resample_n", "n_weights", "steps"),
+    "divergences",
+)
 NAMES = ("id", "column", "input", "dataset")
 # A leading apostrophe is marked too, so that removing one is always right.
 FORMULA = re.compile(r"['\t\r]|\s*[=+\-@]")

@@ -17,7 +17,7 @@ from regexp.studies.trial import Trial, choose_, resample_, train_, tune
 MIX_TRIES = 50
 SHARED_KEYS = (
     *("dataset", "model", "optimizer", "split", "resample", "holdout", "experiment"),
-    *("steps", "epochs", "batch_size", "seed", "dtype", "device", "refit"),
+    *("batch_size", "seed", "dtype", "device", "refit"),
 )
 
 
@@ -30,7 +30,7 @@ def n_fits(problem: Problem) -> int:
     job = problem.job
     versions = [methods.version(job, name) for name in methods.names(problem)[0]]
     tried = sum(grids.size(problem, version) * version.ensemble for version in versions)
-    tried += MIX_TRIES * ("mix" in job.methods)
+    tried += MIX_TRIES * ("mix" in job.methods) + methods.N_LENGTHS
     resampled = len(versions) + 2 * job.ensemble
     return tried * (job.cv.folds * job.cv.repeats + 1) + resampled * problem.n_replicates
 
@@ -94,13 +94,14 @@ def _words(setting: Setting) -> list[str]:
     words = [f"penalty={job.penalty.name}"] * (job.penalty.name != "none")
     words += [f"{name}={value:.12g}" for name, value in vars(setting.strengths).items() if value]
     words += [f"stopping={job.stopping.name}"] * (job.stopping.name != "fixed")
+    words += [f"steps={job.steps}"] * (setting.method == "early_stopping")
     return words + [f"ensemble={job.ensemble}"] * (job.ensemble > 1)
 
 
 def _command(setting: Setting) -> str:
     """The `regexp train` command that fits this very model."""
     job = setting.job
-    keys = list(SHARED_KEYS)
+    keys = [*SHARED_KEYS, *["steps", "epochs"] * (setting.method != "early_stopping")]
     keys += ["schedule"] * (job.penalty.name != "none") + ["mc_samples"] * bool(job.mc_samples)
     own = [f"penalty.{key}" for key in job.penalty.model_dump(exclude_defaults=True)]
     own += [f"stopping.{key}" for key in job.stopping.model_dump(exclude_unset=True)]

@@ -1,6 +1,7 @@
 """The regularizers that `compare` ranks, each as a version of the user's job."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from regexp.settings import STRENGTHS, Job, Penalty, Schedule, Stopping
@@ -9,6 +10,7 @@ from regexp.studies.problem import Problem, Setting
 from regexp.studies.requirements import obstacle
 
 NOISES = STRENGTHS[1:]
+N_LENGTHS = 5
 PLAIN: dict[str, Any] = {
     **dict.fromkeys(STRENGTHS, (0,)),
     "lambda_": None,
@@ -48,5 +50,11 @@ def names(problem: Problem) -> tuple[list[str], dict[str, str]]:
 
 def grid(problem: Problem, method: str) -> list[Setting]:
     """A method's settings, without a strength of zero: that is `none`."""
-    settings = grids.settings(problem, version(problem.job, method), method)
+    settings = grids.settings(problem, job := version(problem.job, method), method)
+    if method == "early_stopping":
+        # Its strength is the length of the run: the rate falls sooner in a shorter one.
+        most = problem.recipe(job).steps
+        lengths = sorted({max(1, most // 2**power) for power in range(N_LENGTHS)})
+        jobs = (job.model_copy(update={"steps": length, "epochs": None}) for length in lengths)
+        return [replace(settings[0], job=each) for each in jobs]
     return [setting for setting in settings if any(vars(setting.strengths).values())] or settings

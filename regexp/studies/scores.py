@@ -47,6 +47,7 @@ def setting_columns(problem: Problem, setting: Setting) -> Row:
         **asdict(setting.strengths),
         "lambda": setting.strengths.alpha * problem.lambda_per_alpha(job.penalty.name),
         "ensemble": job.ensemble,
+        "max_steps": problem.recipe(job).steps,
     }
 
 

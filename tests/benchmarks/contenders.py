@@ -174,20 +174,23 @@ def jax_scan(work, device, n_stacks=1):
     return lambda: np.asarray(compiled(*arguments)).ravel()
 
 
-def large_product(work, device, dtype="float32"):
-    """The machine's rate: a function that returns the FLOP/s of a large product on every core."""
+def large_product_rate(device):
+    """The machine's FLOP/s, with a large float32 product on every core."""
     n_workers = cpu_count() if device == "cpu" else 1
-    return lambda: [sum(Parallel(n_workers)([delayed(_product_rate)(device, dtype)] * n_workers))]
+    return sum(Parallel(n_workers)([delayed(_product_rate)(device)] * n_workers))
 
 
-def _product_rate(device, dtype):
+def _product_rate(device):
     import timeit
 
     import torch
 
+    from regexp.engine.products import fastest
+
     side = 1536 if device == "cpu" else 8192
-    a = torch.randn(side, side, device=device, dtype=getattr(torch, dtype))
-    return 2 * side**3 / min(timeit.repeat(lambda: (a @ a)[0, 0].item(), number=1, repeat=8))
+    a = torch.randn(1, side, side, device=device)
+    bmm = fastest(1, (side,) * 3, a).bmm
+    return 2 * side**3 / min(timeit.repeat(lambda: bmm(a, a)[0, 0, 0].item(), number=1, repeat=8))
 
 
 PEERS = {

@@ -32,7 +32,9 @@ def nuts(train_path, test_path):
     def layer(name, x, n_out):
         eta = sample(f"{name} eta2", distributions.InverseGamma(*ETA_PRIOR)) ** 0.5
         weight = sample(f"{name} weight", distributions.Normal().expand((x.shape[1], n_out)))
-        return x @ (eta * weight) + sample(f"{name} bias", distributions.Normal().expand((n_out,)))
+        return x @ (eta * weight) + sample(
+            f"{name} bias", distributions.Normal(0, 2).expand((n_out,))
+        )
 
     def model(rows):
         hidden = jnp.tanh(layer("first", rows[:, :-1].clip(-4, 4), N_UNITS))

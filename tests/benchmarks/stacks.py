@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from contenders import PEERS, engine, large_product
+from contenders import PEERS, engine, large_product_rate
 from joblib.externals.loky import get_reusable_executor
 from measuring import busy_core, peak_memory
 from workloads import WORKLOADS
@@ -74,7 +74,7 @@ def against_peers(flags):
         own = {"regexp": engine}
         if work.name == "wide":
             own["regexp, bfloat16"] = partial(engine, dtype="bfloat16")
-        (rate,) = large_product(work, flags.device)()
+        rate = large_product_rate(flags.device)
         times, facts = race(own | peers, work, flags.device, flags.rounds)
         share = work.flops * work.n_networks * work.steps / times["regexp"].median() / rate
         print(f"\n{work.name}: {share:.0%} of the matrix-product rate, {rate / 1e9:.0f} GFLOP/s")

@@ -99,5 +99,5 @@ def test_users_text_stays_text_everywhere(cli):
     assert "'=1+1" in set(pd.read_csv(done.path / "predictions.csv")["observed"])
     assert "\n'@cmd" in (done.path / "columns.csv").read_text()
     assert "<script>" not in (done.path / "report.html").read_text()
-    assert r"$\bad{$&lt;script&gt;" in Path(done.path / "figures" / "fits.svg").read_text()
+    assert r"$\bad{$&lt;script&gt;" in Path(done.path / "figures" / "weights.svg").read_text()
     assert "\n=" not in cli("predict latest houses.csv")[1]

@@ -186,9 +186,7 @@ def test_across_jobs_the_lowest_cv_loss_predicts_only_on_the_same_folds(run):
 
 def test_sparse_penalties_find_the_true_inputs(run):
     for words in ("dataset=sparse_linear penalty=l1 model=linear", "penalty=group_lasso"):
-        done = run(
-            f"cv {words} alpha=[0.003,0.01,0.03,0.1,0.3] steps=600 cv.select=1se resample=none"
-        )
+        done = run(f"cv {words} alpha=[0.003,0.025,0.1,0.3] steps=600 cv.select=1se resample=none")
         inputs = done.table("inputs").query("id == @done.chosen_id()")
         assert set(inputs.nlargest(5, "weight_norm")["input"]) == {"x1", "x2", "x3", "x4", "x5"}
         assert not inputs["kept"].all()
