@@ -3,3 +3,6 @@
 model:
   hidden: [64, 64]
 methods: [none, l2, l1, decay, dropout, weight_noise, ensemble, mix]
+ensemble: 10
+cv:
+  points: 10

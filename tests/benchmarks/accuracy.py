@@ -7,7 +7,6 @@ Each command sees a split's training rows, and its test rows only as the holdout
 
 import subprocess
 import tempfile
-import time
 from argparse import ArgumentParser
 from contextlib import chdir
 
@@ -37,12 +36,10 @@ def chosen_row(protocol, name, split):
 
 
 def score(protocol, name, n_splits):
-    start = time.perf_counter()
     rows = pd.DataFrame([chosen_row(protocol, name, split) for split in range(n_splits)])
     scores = {"RMSE": rows["holdout_rmse"], "log-likelihood": -rows["holdout_nll"].astype(float)}
     parts = [f"{key} {v.mean():.3f} ± {v.sem():.3f}" for key, v in scores.items() if v.count()]
-    seconds = (time.perf_counter() - start) / n_splits
-    print(f"{protocol:8}{name:18}{', '.join(parts)}; {seconds:.0f} s a split", flush=True)
+    print(f"{protocol:8}{name:18}{', '.join(parts)}", flush=True)
 
 
 def lattice_error(seed):

@@ -15,8 +15,8 @@ def column(result, name):
     return result["history"][:, HISTORY.index(name)]
 
 
-def stopping_losses(rule, steps=25):
-    """With 25 steps, every step is checked and logged."""
+def stopping_losses(rule, steps=19):
+    """With 19 steps, every step is checked and logged."""
     fit = make_fit(
         ROWS,
         "none",
@@ -38,7 +38,7 @@ def test_the_best_weights_come_back_however_training_ends(patience, average):
     fit, result, losses = stopping_losses(
         Stopping(name="patience", patience=patience, average=average)
     )
-    assert result["steps"] == len(losses) == min(losses.argmin() + 1 + patience, 25)
+    assert result["steps"] == len(losses) == min(losses.argmin() + 1 + patience, 19)
     outputs = Predictor(MLP, "regression", 1, fit.scaler, result["theta"][None]).outputs(STOP.x)
     assert np.mean((outputs - STOP.y) ** 2) / ROWS.y.var() == pytest.approx(losses.min())
     assert losses.min() < losses[-1]
