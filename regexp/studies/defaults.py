@@ -17,19 +17,21 @@ NOISE_GRIDS = {
 
 
 def batch_size(job: Job, n_rows: int) -> int | None:
-    """None takes all rows."""
+    """None takes all rows. A larger table supports a finer fit, which small batches would blur."""
     if job.batch_size == "full" or job.optimizer.name == "lbfgs":
         return None
-    return 128 if job.batch_size == "auto" else job.batch_size
+    if job.batch_size != "auto":
+        return job.batch_size
+    return 128 if n_rows < 2048 else 256 if n_rows < 8192 else 512
 
 
 def steps(job: Job, n_rows: int) -> int:
-    """2,000 up to a few thousand rows, then growing with their square root."""
+    """2,000 up to 10,000 rows, then growing with their square root."""
     if job.epochs is not None:
         return math.ceil(job.epochs * n_rows / min(batch_size(job, n_rows) or n_rows, n_rows))
     if job.steps != "auto":
         return job.steps
-    return 500 if job.optimizer.name == "lbfgs" else max(2000, 100 * round(0.3 * n_rows**0.5))
+    return 500 if job.optimizer.name == "lbfgs" else max(2000, 100 * round(0.2 * n_rows**0.5))
 
 
 def rate(job: Job, architecture: Architecture) -> float:

@@ -21,6 +21,8 @@ PROTOCOLS = {
     "bayes": "bayes model.hidden=[50]",
     "compare": "compare experiment=best_fit",
 }
+# The default network, and the book's.
+MIXTURE_NETWORKS = ("model=mlp", "model.hidden=[10] model.activation=sigmoid optimizer=lbfgs")
 
 
 def finished(*words):
@@ -42,12 +44,12 @@ def score(protocol, name, n_splits):
     print(f"{protocol:8}{name:18}{', '.join(parts)}", flush=True)
 
 
-def lattice_error(seed):
+def lattice_error(network, seed):
     """The exact error rate on the mixture data of Hastie, Tibshirani and Friedman."""
     folder = data_folder() / "esl"
     words = f"dataset={folder / 'mixture_train.csv'}", "holdout.fraction=0", f"seed={seed}"
     lattice = pd.read_csv(folder / "mixture_lattice.csv")
-    says_one = finished("cv", *words).predict(lattice)["prediction"] == "1"
+    says_one = finished("cv", *words, *network.split()).predict(lattice)["prediction"] == "1"
     return lattice["marginal"] @ lattice["prob"].where(~says_one, 1 - lattice["prob"])
 
 
@@ -58,13 +60,12 @@ def main():
     parser.add_argument("--splits", type=int, default=20)
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for protocol in flags.protocols:
-            if protocol == "mixture":
-                print(
-                    "lattice error, seeds 0 to 4:", *(f"{lattice_error(s):.4f}" for s in range(5))
-                )
-            for name in flags.tables if protocol in PROTOCOLS else ():
+        for protocol in (name for name in flags.protocols if name in PROTOCOLS):
+            for name in flags.tables:
                 score(protocol, name, flags.splits)
+        for network in MIXTURE_NETWORKS if "mixture" in flags.protocols else ():
+            errors = [f"{lattice_error(network, seed):.3f}" for seed in range(5)]
+            print(f"lattice error of {network}, seeds 0 to 4:", *errors, flush=True)
 
 
 if __name__ == "__main__":
