@@ -64,8 +64,8 @@ def _columns(rows: pd.DataFrame) -> list[str]:
     measures = BY_COMMAND[commands[0]] if len(commands) == 1 else MIXED_COMMANDS
     if "rank" in rows:
         return [*(c for c in settings if c not in SET_BY_METHOD), "method", *measures]
-    if commands == ["bayes"]:
-        settings = [column for column in settings if column != "alpha"]
+    if "bayes" in commands:  # It implies its alpha, and has no penalty, schedule or optimizer.
+        settings = [c for c in settings if c != "alpha" and rows[c].nunique() > 1]
     return ["id", *settings, *measures, *["sparsity"] * bool(rows["sparsity"].max() > 0.01)]
 
 
@@ -97,7 +97,7 @@ def _with_ranking(cells: dict[str, pd.Series], rows: pd.DataFrame) -> dict[str, 
     single = single.str.replace(r"^.*=", "", regex=True)
     items = list(cells.items())
     at = list(cells).index("method") + 1
-    items.insert(at, ("strength", single.where(rows["method"] != "mix", "see below")))
+    items.insert(at, ("strength", single.where(rows["method"] != "mix", "several")))
     return dict(items) | {f"vs {rows['reference'].iloc[0]} [95%]": rows.apply(gap, axis=1)}
 
 

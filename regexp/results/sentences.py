@@ -44,6 +44,8 @@ def _one_job(merged: Merged, rows: pd.DataFrame) -> Iterator[str]:
     picked = rows[rows["id"] == record.get("chosen")]
     if command in ("train", "cv") and varying(rows) == ["alpha"]:
         yield from _trade_off(rows.iloc[0], (rows if picked.empty else picked).iloc[-1])
+    if command == "spectrum" and len(rows) > 1:
+        yield from _flatness(rows)
     if picked.empty:
         yield from _baselines(merged, rows.iloc[0], paired=False)
     else:
@@ -82,6 +84,16 @@ def _trade_off(weak: pd.Series, strong: pd.Series) -> Iterator[str]:
         for c, name in names.items()
     )
     yield f"From alpha={number(weak['alpha'])} to {number(strong['alpha'])}, {changes}."
+
+
+def _flatness(rows: pd.DataFrame) -> Iterator[str]:
+    first, last = (
+        f"{number(row['hessian_trace'], 3)} at {setting(row, varying(rows))}"
+        for row in (rows.iloc[0], rows.iloc[-1])
+    )
+    yield (
+        f"The curvature's trace, which is lower at a flatter minimum, goes from {first} to {last}."
+    )
 
 
 def _kept_inputs(merged: Merged, chosen: pd.Series) -> Iterator[str]:

@@ -69,7 +69,7 @@ def _bayes(merged: Merged, rows: pd.DataFrame, chosen: pd.Series) -> Iterator[st
         yield f"Inputs by relevance (eta): {names}."
     if pd.isna(chosen["log_evidence"]):
         yield (
-            f"Acceptance {chosen['acceptance']:.0%}, {chosen['divergences']:.0f} divergences; on "
+            f"Acceptance {chosen['acceptance']:.0%}, divergences {chosen['divergences']:.0f}; on "
             f"the fitted values, the worst R-hat is {chosen['rhat']:.2f} and the least ESS "
             f"{chosen['ess']:.0f}."
         )

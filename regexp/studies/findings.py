@@ -85,8 +85,12 @@ def _drawn(trials: Sequence[Trial], chosen: Trial | None) -> list[Trial]:
     if len(shown) <= 3:
         return shown
     middle = shown.index(chosen) if chosen else len(shown) // 2
-    strong = min(middle + max(1, (len(shown) - middle) * 3 // 5), len(shown) - 1)
-    return list(dict.fromkeys([shown[0], shown[middle], shown[strong]]))
+    alive = [trial for trial in shown[middle + 1 :] if _weight_norm(trial) > 0.1] or shown[-1:]
+    return list(dict.fromkeys([shown[0], shown[middle], alive[len(alive) * 3 // 4]]))
+
+
+def _weight_norm(trial: Trial) -> float:
+    return scores.weight_columns(trial.predictor)["weight_norm"] if trial.predictor else 0
 
 
 def failed(problem: Problem, reason: str) -> Findings:

@@ -114,3 +114,12 @@ def test_bfloat16_reaches_a_like_loss():
     exact, rounded = (np.mean((result["outputs"] - rows.y) ** 2) for result in compute(*fits))
     assert rounded != exact
     assert rounded == pytest.approx(exact, rel=0.1)
+
+
+def test_large_float32_products_keep_their_digits_and_torchs_settings():
+    from regexp.engine.products import fastest
+
+    a, b = torch.randn(2, 3, 200, 200, generator=torch.Generator().manual_seed(0))
+    before = torch.backends.mkldnn.matmul.fp32_precision
+    assert_allclose(fastest(3, (200,) * 3, a).bmm(a, b), a.double() @ b.double(), atol=2e-4)
+    assert torch.backends.mkldnn.matmul.fp32_precision == before

@@ -92,21 +92,23 @@ def _over_two_inputs_(
     sides = points["value"] if data["classes"] else (points["value"] > levels[0]).astype(int)
     for label, own in points.groupby(sides):
         at = (int(str(label)) + 1) % len(COLOURS)
-        axes.plot(own["x1"], own["x2"], MARKERS[at], color=COLOURS[at], ms=2.5, zorder=1)
+        name = (data["classes"] or ("below the median", "above"))[int(str(label))]
+        style = {"color": COLOURS[at], "ms": 2.5, "zorder": 1, "label": " " + plain(name)[:20]}
+        axes.plot(own["x1"], own["x2"], MARKERS[at], **style)
     axes.set(ylabel=plain(data["first_inputs"][1]))
 
 
 def _shapes(merged: Merged, rows: pd.DataFrame) -> Figure:
-    figure, row_of_axes = panels(len(rows), width=1.3 if len(rows) == 1 else 0.8)
+    figure, row_of_axes = panels(len(rows), width=1.3 if len(rows) == 1 else 0.75, right=1.2)
     for axes, (_, row) in zip(row_of_axes, rows.iterrows(), strict=True):
         data, curves = merged.record(row)["data"], merged.about("curves", row)
         draw_ = _over_one_input_ if len(data["first_inputs"]) == 1 else _over_two_inputs_
         draw_(axes, curves, merged.about("points", row, "job"), data)
         axes.set(xlabel=plain(data["first_inputs"][0]), title=_title(row, rows))
     shown = [name for name in STYLES if curves["curve"].str.startswith(name).any()]
-    row_of_axes[-1].legend(
-        [Line2D([], [], **STYLES[name]) for name in shown], shown, loc="upper right", frameon=True
-    )
+    lines = [Line2D([], [], label=name, **STYLES[name]) for name in shown]
+    handles = lines + axes.get_legend_handles_labels()[0][: len(COLOURS)]
+    axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
 
 

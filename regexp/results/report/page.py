@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader
 from regexp.results import atomic
 from regexp.results.merged import Merged
 from regexp.results.overview import overview
-from regexp.results.report import fits, paths, ranking, theory
+from regexp.results.report import curvature, fits, paths, posterior, ranking
 from regexp.results.report.canvas import Plot, render
 from regexp.results.sentences import headline, sentences
 from regexp.results.terminal import reading_notes
@@ -21,7 +21,8 @@ def plots(merged: Merged) -> list[Plot]:
     rows = merged.results[merged.results["status"] == "ok"]
     if rows.empty:
         return []
-    return [plot for kind in (ranking, paths, fits, theory) for plot in kind.plots(merged, rows)]
+    kinds = (ranking, curvature, paths, fits, posterior)
+    return [plot for kind in kinds for plot in kind.plots(merged, rows)]
 
 
 def write_report(merged: Merged, folder: Path) -> None:

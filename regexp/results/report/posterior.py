@@ -1,4 +1,4 @@
-"""Figures of `bayes` and `spectrum`."""
+"""Figures of `bayes`."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,21 +7,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from regexp.results.merged import Merged, varying
+from regexp.results.merged import Merged
 from regexp.results.report.canvas import (
     BLUE,
-    COLOURS,
-    GREY,
-    MARKERS,
     ORANGE,
     SKY,
     Plot,
     log_if_wide,
     panels,
 )
-from regexp.results.text import plain, setting
+from regexp.results.text import plain
 
-DRAWN_ROWS, DRAWN_DIRECTIONS = 120, 600
+DRAWN_ROWS = 120
 
 
 def _traces(draws: pd.DataFrame) -> Figure:
@@ -67,44 +64,7 @@ def _intervals(predictions: pd.DataFrame, target: str, suffix: str) -> Figure:
     return figure
 
 
-def _spectrum(merged: Merged, rows: pd.DataFrame) -> Figure:
-    figure, (left, right) = panels(2)
-    for at, (_, row) in enumerate(rows.head(4).iterrows()):
-        table = merged.about("spectrum", row)
-        table = table[table["eigenvalue"] > 0]
-        table = table.iloc[:: 1 + len(table) // DRAWN_DIRECTIONS]
-        label, colour = setting(row, varying(rows) or ["alpha"]), COLOURS[at]
-        left.plot(table["direction"], table["eigenvalue"], ".", color=GREY)
-        if row["alpha"]:
-            left.axhline(row["alpha"], color=colour, linestyle="--", linewidth=1, label=label)
-        right.plot(
-            table["eigenvalue"],
-            table["predicted"],
-            color=colour,
-            label="predicted" if not at else None,
-        )
-        right.plot(
-            table["eigenvalue"],
-            table["measured"],
-            MARKERS[at],
-            ms=3,
-            alpha=0.6,
-            color=colour,
-            label="measured" if not at else None,
-        )
-    log_if_wide(left, "y", np.append(table["eigenvalue"], rows["alpha"][rows["alpha"] > 0]))
-    log_if_wide(right, "x", table["eigenvalue"])
-    left.set(xlabel="eigen-direction", ylabel="eigenvalue h")
-    right.set(
-        xlabel="eigenvalue h", ylabel="weight after the penalty, over before", ylim=(-0.5, 1.5)
-    )
-    for axes in (left, right):
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend()
-    return figure
-
-
-def _bayes_plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
+def _of_job(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
     mean = rows.iloc[0]
     if not (draws := merged.about("draws", mean)).empty:
         reading = "Chains that have mixed wander over the same band, with no trend."
@@ -130,14 +90,4 @@ def _bayes_plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
 
 def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
     for job in merged.by_job(rows[rows["command"] == "bayes"])[:1]:
-        yield from _bayes_plots(merged, job)
-    rows = rows[rows["command"] == "spectrum"]
-    measured = rows[[not merged.about("spectrum", row).empty for _, row in rows.iterrows()]]
-    if len(measured):
-        reading = (
-            "L2 keeps the directions whose eigenvalue is well above alpha and removes those "
-            "below, by the factor h/(h + alpha)."
-        )
-        yield Plot(
-            "spectrum", "Curvature and shrinkage", reading, partial(_spectrum, merged, measured)
-        )
+        yield from _of_job(merged, job)
