@@ -15,11 +15,32 @@ ROLES = {"numeric": "numeric", "categorical": "categorical", "date": "date"}
 ROLES |= dict.fromkeys(["id", "text", "constant"], "ignored")
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if not name.startswith("_")])
+each_table = pytest.mark.parametrize("name", [name for name in EXPECTED if name[0] != "_"])
+
+
+def target_and_codes(expected):
+    target = expected["target"] if expected["header"] else str(expected["target_index"])
+    return target, tuple(code for code in expected["missing_tokens"] if code.lstrip("-").isdigit())
+
+
+@each_table
+def test_a_published_table_trains_to_better_than_a_constant(name, run):
+    target, codes = target_and_codes(EXPECTED[name])
+    words = (
+        f"dataset={WILD / name}",
+        f"dataset.target={target}",
+        f"dataset.missing=[{','.join(codes)}]",
+    )
+    done = run("train alpha=0.02 steps=200 resample=none cv.folds=2", *words)
+    constant = done.table("baselines").iloc[0]
+    assert done.results["holdout_loss"][0] < 0.9 * constant["holdout_loss"]
+    assert done.predict(WILD / name).notna().all(axis=None)
+
+
+@each_table
 def test_a_published_table_is_read_as_described(name):
     expected = EXPECTED[name]
-    target = expected["target"] if expected["header"] else str(expected["target_index"])
-    codes = tuple(code for code in expected["missing_tokens"] if code.lstrip("-").isdigit())
+    target, codes = target_and_codes(expected)
     table = load_table(WILD / name, Reading(target=(target,), missing=codes))
 
     assert table.schema.task == expected["task"]
