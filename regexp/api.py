@@ -9,6 +9,7 @@ import pandas as pd
 
 from regexp.data import tables
 from regexp.data.images import pixel_frame
+from regexp.errors import UserError
 from regexp.results.stored import StoredRun
 
 if TYPE_CHECKING:
@@ -39,12 +40,15 @@ class Run(StoredRun):
         """A file's cells, read the way that training read its own. A frame passes through."""
         if isinstance(inputs, pd.DataFrame):
             return inputs
-        path = Path(inputs).expanduser()
-        return (
-            pixel_frame(path)
-            if path.suffix == ".npz"
-            else tables.read_cells(path, self._model(model)[1])
-        )
+        if not isinstance(inputs, str | PathLike):
+            kind = type(inputs).__name__
+            raise UserError(f"The inputs must be a DataFrame or a file's path, and not {kind}.")
+        path, schema = Path(inputs).expanduser(), self._model(model)[1]
+        return (pixel_frame if path.suffix == ".npz" else tables.read_cells)(path, schema)
+
+    def notes(self, cells: pd.DataFrame, model: str | None = None) -> list[str]:
+        """What was skipped in reading these inputs, and which of their cells count as gaps."""
+        return [*cells.attrs.get("notes", ()), *tables.surprises(cells, self._model(model)[1])]
 
     def encode(self, inputs: Inputs, model: str | None = None) -> np.ndarray:
         """(rows, inputs) for `to_module`: numbers as they are, and indicators for categories."""

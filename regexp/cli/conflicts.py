@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from regexp.cli import keys
 from regexp.errors import UserError
-from regexp.settings import STRENGTHS, Job
+from regexp.settings import STRENGTHS, Dataset, Job
 
 # Keys that rule each other out.
 RIVALS = (("alpha", "lambda"), ("steps", "epochs"))
@@ -45,6 +45,11 @@ def _contradictions(job: Job) -> Iterator[str]:
         )
     if job.schedule.name == "exponential" and not (job.schedule.start and job.schedule.end):
         yield "schedule=exponential needs schedule.start and schedule.end above 0."
+    yield from _against_dataset(dataset)
+    yield from _against_command(job)
+
+
+def _against_dataset(dataset: Dataset) -> Iterator[str]:
     if dataset.name == "friedman1" and dataset.n_inputs < 5:
         yield f"dataset.n_inputs={dataset.n_inputs} must be 5 or more for dataset=friedman1."
     if dataset.n_active > dataset.n_inputs:
@@ -56,7 +61,6 @@ def _contradictions(job: Job) -> Iterator[str]:
         yield (
             "dataset.noise=0 must be above 0 for dataset=mixture: it is each Gaussian's deviation."
         )
-    yield from _against_command(job)
 
 
 def _against_command(job: Job) -> Iterator[str]:

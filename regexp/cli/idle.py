@@ -17,7 +17,7 @@ def require_effect(jobs: Sequence[Job]) -> None:
     for key in dict.fromkeys(key for job in jobs for key in job.overrides):
         reasons = [_ignored(job, key) for job in jobs if key in job.overrides]
         if all(reasons):
-            raise UserError(f"{key} has no effect {reasons[0]}. Leave one of them out.")
+            raise UserError(f"{key} has no effect {reasons[0]}. Leave it out.")
 
 
 def _ignored(job: Job, key: str) -> str | None:

@@ -43,15 +43,12 @@ def main(arguments: Sequence[str]) -> int:
 
     run = Run(flags.run, flags.trust_code)
     if flags.output:
-        _require_harmless(
-            flags.output,
-            [flags.file, run.path / "run.json", *(run.path / f"{name}.csv" for name in run.tables)],
-        )
+        _require_harmless(flags.output, [flags.file, *run.files])
     cells = run.read(flags.file, flags.model)
     kept = cells[[find_column(name, cells.columns, "--keep") for name in flags.keep]]
     predicted = run.predict(cells, flags.model)
     kept = kept.rename(columns={name: f"{name}_input" for name in predicted})
-    for note in cells.attrs.get("notes", ()):
+    for note in run.notes(cells, flags.model):
         print(plain(note), file=sys.stderr)
     text = to_csv(pd.concat([kept, predicted], axis=1))
     if not flags.output:
@@ -66,6 +63,8 @@ def main(arguments: Sequence[str]) -> int:
 def _require_harmless(output: Path, precious: Sequence[Path]) -> None:
     if output.is_dir():
         raise UserError(f"-o {output} is a folder. Name a file.")
+    if output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz"):
+        raise UserError(f"-o {output} would hold CSV under another format's name. End it in .csv.")
     if output.exists() and any(path.exists() and output.samefile(path) for path in precious):
         raise UserError(
             f"-o {output} would overwrite the input or a file of the run. Name another."

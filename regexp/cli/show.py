@@ -63,6 +63,10 @@ def _view(merged: "Merged", flags: Namespace) -> "pd.DataFrame":
     from regexp.results.merged import require_columns, varying
 
     table = merged.table((flags.table or "results").removesuffix(".csv"))
+    borrowed = [c for c in (*flags.by, *flags.columns) if c not in table and c in merged.results]
+    if borrowed and "id" in table:  # Other tables take a row's setting from results.
+        join = [*merged.job_keys, "id"]
+        table = table.merge(merged.results[[*join, *dict.fromkeys(borrowed)]], on=join)
     require_columns(table, flags.columns, "--columns")
     require_columns(table, flags.by, "--by")
     if flags.by:

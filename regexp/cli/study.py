@@ -4,12 +4,15 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hydra._internal.utils import get_args_parser
 
 from regexp.cli.composition import Request, as_user_errors
 from regexp.cli.main import STUDIES
+from regexp.cli.progress import progress_bar
 from regexp.errors import UserError, suggestion
 
 if TYPE_CHECKING:
@@ -45,58 +48,61 @@ def main(command: str, arguments: Sequence[str]) -> int:
 
 def start(command: str, arguments: Sequence[str], verbose: bool = False) -> "Run":
     if command not in STUDIES:
-        raise UserError(
-            f"{command} must be one of {', '.join(STUDIES)}.{suggestion(command, STUDIES)}"
-        )
+        hint = suggestion(command, STUDIES)
+        raise UserError(f"{command} must be one of {', '.join(STUDIES)}.{hint}")
+    words = shlex.split(arguments) if isinstance(arguments, str) else arguments
     with as_user_errors():
-        request = Request(
-            command,
-            parse(command, shlex.split(arguments) if isinstance(arguments, str) else arguments),
-        )
+        request = Request(command, parse(command, words))
         jobs = request.jobs()
         out = request.out(jobs)
     # Only now is there work, and so a reason to import torch.
     from regexp.api import Run
-    from regexp.cli.progress import progress_bar
-    from regexp.execution import execute, open_folder
-    from regexp.results.merged import Merged
-    from regexp.results.terminal import near, print_summary
     from regexp.studies.plan import plan
 
-    planned = plan(jobs)
-    if request.fused:
-        folder = open_folder(planned, out)
-    else:
-        from regexp.cli import launchers
+    run = Run(_carry_out(request, plan(jobs), out, verbose), trust_code=True)
+    _present(run, verbose, any(job.report for job in jobs))
+    return run
 
-        folder = launchers.open_folder(request, planned, out)
+
+def _carry_out(
+    request: Request, planned: Sequence["Planned"], out: Path | None, verbose: bool
+) -> Path:
+    from regexp import execution
+    from regexp.cli import launchers
+    from regexp.results.terminal import near
+
+    claim = execution.open_folder if request.fused else partial(launchers.open_folder, request)
+    folder = claim(planned, out)
     try:
         with folder:
             folder.mark_latest()
             if verbose:
                 _say_how_read(planned, folder)
             if request.fused:
-                with progress_bar(command, verbose) as progress:
-                    execute(planned, folder, progress)
+                with progress_bar(request.command, verbose) as progress:
+                    execution.execute(planned, folder, progress)
             else:
                 launchers.launch(request, planned, folder)
     except (KeyboardInterrupt, OSError) as error:
-        error.add_note(
-            f"Finished work is kept: the same command with out={shlex.quote(near(folder.path))} "
-            "resumes it."
-        )
+        kept = shlex.quote(near(folder.path))
+        error.add_note(f"Finished work is kept: the same command with out={kept} resumes it.")
         raise
-    run = Run(folder.path, trust_code=True)
+    return folder.path
+
+
+def _present(run: "Run", verbose: bool, report: bool) -> None:
+    from regexp.results.merged import Merged
+    from regexp.results.terminal import print_summary
+
     merged = Merged([run])
     try:
         if verbose:
             print_summary(merged)
     finally:  # The reader of a pipe may have left, and the report is still wanted.
-        if any(job.report for job in jobs):
+        if report:
             from regexp.results.report.page import write_report
 
             write_report(merged, run.path)
-    return run
 
 
 def _say_how_read(planned: Sequence["Planned"], folder: "RunFolder") -> None:

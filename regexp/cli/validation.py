@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
 
+from regexp.cells import cell
 from regexp.cli import keys
 from regexp.cli.conflicts import require_consistent
 from regexp.errors import UserError, suggestion
@@ -26,7 +27,7 @@ def to_job(config: Config, typed: Sequence[str], arguments: Sequence[str]) -> Jo
             own[group] = _with_own_keys(group, own[group])
     if config["command"] == "compare":
         own |= _comparison(config, typed)
-    own |= {"overrides": {key: _cell(config, key) for key in typed}, "arguments": arguments}
+    own |= {"overrides": {key: cell(config, key) for key in typed}, "arguments": arguments}
     try:
         job = Job.model_validate(own)
     except ValidationError as error:
@@ -68,33 +69,13 @@ def _comparison(config: Config, typed: Sequence[str]) -> Config:
     }
 
 
-def _value(node: Any, key: str) -> Any:
-    for part in key.split("."):
-        node = node.get(part) if isinstance(node, dict) else None
-    return node
-
-
-def _cell(config: Config, key: str) -> Any:
-    """A typed key's value, as one cell of results.csv."""
-    value = _value(config, key)
-    if isinstance(value, dict):
-        return value.get("name", str(value))
-    if not isinstance(value, list):
-        return value
-    return (
-        value[0]
-        if len(value) == 1 and isinstance(value[0], str)
-        else "[" + ",".join(map(str, value)) + "]"
-    )
-
-
 def _message(error: Mapping[str, Any], config: Config) -> str:
     path = [str(part) for part in error["loc"]]
     path = ["penalty", *path[2:]] if path[0] == "candidates" else path
     if error["type"] == "extra_forbidden":
         keys.require_key(".".join(path))
     key = next(key for key in (".".join(path[:2]), path[0]) if key in keys.fields())
-    field, value = keys.fields()[key], _cell(config, key)
+    field, value = keys.fields()[key], cell(config, key)
     choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
     rule = field.description or (choices and f"one of {', '.join(choices)}")
     typed = f"{key}={'null' if value is None else value}"

@@ -31,12 +31,22 @@ def copy_units(x: np.ndarray, columns: Sequence[str]) -> np.ndarray | None:
     return None if coarse else units
 
 
+def repeated(x: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Which rows of x are also rows of `among`."""
+    columns = [""] * x.shape[1]
+    return np.isin(_hashes(x, columns, None), _hashes(among, columns, None))
+
+
 def _number(x: np.ndarray, columns: Sequence[str], rng: np.random.Generator | None) -> np.ndarray:
-    """Number the distinct rows from 0, through a 64-bit hash."""
+    """Number the distinct rows from 0."""
+    return pd.factorize(_hashes(x, columns, rng))[0]
+
+
+def _hashes(x: np.ndarray, columns: Sequence[str], rng: np.random.Generator | None) -> np.ndarray:
     hashes = np.zeros(len(x), dtype=np.uint64)
     order: np.ndarray | slice = slice(None)
     for at, column in enumerate(columns):
         if rng and (at == 0 or column != columns[at - 1]):
             order = rng.permutation(len(x))
         hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(x[:, at] + 0.0)[order]
-    return pd.factorize(hashes)[0]
+    return hashes

@@ -80,12 +80,17 @@ def load_images(path: Path, task: str, like: Schema | None = None) -> tuple[Tabl
     numbers = task == "regression" or (task == "auto" and fractional)
     classes = () if numbers else [str(label) for label in np.unique(y)]
     schema = like or numeric_schema(pixel_names(shape), "y", classes)
+    _require_shape(path, shape, schema)
+    table, rows = array_table(schema, x, _targets(path, y, schema)), np.flatnonzero(labelled)
+    return replace(table, source_rows=rows, n_dropped=len(labelled) - len(rows)), shape
+
+
+def _require_shape(path: Path, shape: Shape, schema: Schema) -> None:
     if [feature.name for feature in schema.features] != pixel_names(shape):
-        raise UserError(f"{path} holds images of shape {shape}, unlike those of training.")
-    table = array_table(schema, x, _targets(path, y, schema))
-    return replace(
-        table, source_rows=np.flatnonzero(labelled), n_dropped=int((~labelled).sum())
-    ), shape
+        raise UserError(
+            f"{path} holds images of (channels, height, width) {shape}, unlike the inputs of "
+            "training. Give images of training's size, or a table if it had one."
+        )
 
 
 def _targets(path: Path, y: np.ndarray, schema: Schema) -> np.ndarray:
@@ -99,6 +104,7 @@ def _targets(path: Path, y: np.ndarray, schema: Schema) -> np.ndarray:
     return codes
 
 
-def pixel_frame(path: Path) -> pd.DataFrame:
+def pixel_frame(path: Path, schema: Schema) -> pd.DataFrame:
     x, shape = read_pixels(path)
+    _require_shape(path, shape, schema)
     return pd.DataFrame(x, columns=pixel_names(shape))

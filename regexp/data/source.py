@@ -1,5 +1,6 @@
 """A job's data, loaded and divided into training rows and the holdout."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regexp.data import splits
-from regexp.data.copies import copy_units
+from regexp.data.copies import copy_units, repeated
 from regexp.data.images import Shape, array_table, load_digits, load_images
 from regexp.data.randomness import stream
 from regexp.data.rows import Data, Rows
@@ -78,7 +79,17 @@ class Library:
             train, test = splits.hold_out(
                 train, holdout.fraction, stream((holdout.seed,), "holdout")
             )
+            table = replace(table, notes=(*table.notes, *_lopsided(train, test, holdout.fraction)))
         return Source(dataset, table, train, test, numbers, shape)
+
+
+def _lopsided(train: Rows, test: Rows, fraction: float) -> Iterator[str]:
+    wanted = fraction * (len(train) + len(test))
+    if not wanted / 2 - 1 < len(test) < 2 * wanted + 1:
+        yield (
+            f"The holdout has {len(test):,} rows instead of about {wanted:,.0f}, because rows "
+            "that must stay together come in very uneven lots. Its scores are rough."
+        )
 
 
 def _synthetic(dataset: Dataset, split: Split, holdout: Holdout) -> Source:
@@ -108,9 +119,23 @@ def _load(dataset: Dataset, split: Split) -> Loaded:
         test, _ = load_images(path, dataset.task, table.schema)
     else:
         test = load_like(path, table.schema, reading)
-    table = replace(table, notes=(*table.notes, *(f"{path.name}: {note}" for note in test.notes)))
+    notes = [f"{path.name}: {note}" for note in (*test.notes, *_overlaps(table, test, split))]
+    table = replace(table, notes=(*table.notes, *notes))
     numbers = np.concatenate([table.source_rows, test.source_rows])
     return Loaded(table, _joined(_as_data(table, split), _as_data(test, split)), numbers, shape)
+
+
+def _overlaps(table: Table, test: Table, split: Split) -> Iterator[str]:
+    """The ways in which the user's own holdout breaks the rule of the split."""
+    shared = {"have the same inputs as a training row": repeated(test.x, table.x)}
+    if test.split_key is not None and table.split_key is not None:
+        if split.name == "time":
+            shared["are no later than training's last"] = test.split_key <= table.split_key.max()
+        else:
+            shared["are of a group that training has"] = np.isin(test.split_key, table.split_key)
+    for what, rows in shared.items():
+        if rows.any():
+            yield f"{rows.sum():,} of its {len(rows):,} rows {what}, which may flatter the score."
 
 
 def _reading(dataset: Dataset, split: Split) -> Reading:

@@ -64,7 +64,9 @@ class Exported(nn.Module):
         self.networks = nn.ModuleList()
         for theta in torch.tensor(predictor.theta):
             network = predictor.architecture.module().to(theta.dtype)
-            network.load_state_dict(predictor.architecture.named(theta), strict=False)
+            tensors = dict((*network.named_parameters(), *network.named_buffers()))
+            for name, values in predictor.architecture.named(theta).items():
+                tensors[name].data.copy_(values)
             self.networks.append(network)
         for name in Scaler.ARRAYS:
             self.register_buffer(name, torch.tensor(getattr(predictor.scaler, name)))

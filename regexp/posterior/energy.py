@@ -29,9 +29,7 @@ class Energy:
     def condition_(self, joints: Sequence[Joint], scales: Sequence[Scales]) -> None:
         pairs, like = list(zip(joints, scales, strict=True)), self.networks.weights
         self.gain = like.new_tensor([joint.gain(own) for joint, own in pairs])
-        self.precision = torch.from_numpy(np.stack([j.precisions(own) for j, own in pairs])).to(
-            like
-        )
+        self.precision = like.new_tensor(np.stack([joint.precisions(own) for joint, own in pairs]))
         self.flat_precision = self.networks.pack(self.precision)
         gains = self.gain.view(*self.networks.shape, 1, 1)
         self.pull = gains * self.row_weights * self.loss.factor

@@ -91,14 +91,11 @@ class RandomWalk(Sampler):
 
     def move(self, point: Point, widths: Tensor, learning: float) -> Point:
         chances = []
-        for noise in self.draw(lambda rng: rng.standard_normal((self.n_moves, BLOCK_SIZE))).unbind(
-            1
-        ):
+        noises = self.draw(lambda rng: rng.standard_normal((self.n_moves, BLOCK_SIZE)))
+        for noise in noises.unbind(1):
             self.block = (self.block + 1) % len(self.log_step)
-            span, theta = (
-                slice(self.block * BLOCK_SIZE, (self.block + 1) * BLOCK_SIZE),
-                point.theta.clone(),
-            )
+            span = slice(self.block * BLOCK_SIZE, (self.block + 1) * BLOCK_SIZE)
+            theta = point.theta.clone()
             step = widths[:, span] * widths.new_tensor(np.exp(self.log_step[self.block]))[:, None]
             theta[:, span].addcmul_(step, noise[:, : step.shape[1]])
             self.energy.place_(theta)

@@ -1,21 +1,18 @@
 """`show --by`: means and standard errors over everything else."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from regexp.errors import UserError
 from regexp.results.merged import Merged
 from regexp.statistics.intervals import overlapping_se
 
 HEADLINE = (
-    "cv_loss",
-    "holdout_loss",
-    "holdout_rmse",
-    "holdout_error",
-    "holdout_nll",
-    "bias2_plus_noise",
-    "variance",
+    *("cv_loss", "holdout_loss", "holdout_rmse", "holdout_error", "holdout_nll"),
+    *("bias2_plus_noise", "variance"),
 )
 
 
@@ -29,38 +26,58 @@ def averaged(
     rows = merged.chosen(table)
     if "method" in rows and "method" not in by:
         rows = merged.preferred(rows)
-    numbers = [
-        c
-        for c in rows.columns
-        if rows[c].dtype.kind in "fiu" and rows[c].notna().any() and c != "job"
-    ]
-    wanted = columns or [c for c in HEADLINE if c in numbers] or numbers
+    if "status" in rows:  # A job with no result counts once, however long its grid.
+        whole_job = (
+            rows["status"].ne("ok").groupby([rows[k] for k in merged.job_keys]).transform("all")
+        )
+        rows = rows[~(whole_job & rows.duplicated([*merged.job_keys, *by]))]
+    numbers = [c for c in rows.columns if rows[c].dtype.kind in "fiu" and c != "job"]
+    for column in (c for c in columns if c not in (*numbers, *by)):
+        raise UserError(f"--columns {column} cannot be averaged. Add it to --by instead.")
+    present = [column for column in numbers if rows[column].count()]
+    wanted = columns or [column for column in HEADLINE if column in present] or present
     groups = rows.groupby(list(by), dropna=False, sort=False)
     summaries = [
         dict(zip(by, key, strict=True))
-        | _summary(merged, group, [c for c in wanted if c not in by and c in numbers])
+        | _summary(merged, group, [c for c in wanted if c not in by])
         for key, group in groups
     ]
-    return pd.DataFrame(summaries)
+    return pd.DataFrame(summaries or {column: [] for column in by})
 
 
 def _summary(merged: Merged, rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, float]:
     summary: dict[str, float] = {"n": len(rows)}
     if "status" in rows and (n_failed := int((rows["status"] != "ok").sum())):
         return summary | {"n_failed": n_failed}
+    records = [merged.record(row) for _, row in rows.drop_duplicates(merged.job_keys).iterrows()]
+    _require_one_unit(records)
     holdouts = _shared_holdouts(merged, rows)
     for column in columns:
         values = rows[column]
         if holdouts is None:
             se = values.std() / np.sqrt(max(values.count(), 1))
         else:
-            means, ratio = (
-                values.groupby(holdouts).mean(),
-                (rows["n_holdout"] / rows["n_train"]).mean(),
-            )
+            means = values.groupby(holdouts).mean()
+            ratio = (rows["n_holdout"] / rows["n_train"]).mean()
             se = overlapping_se(means.std(), len(means), ratio)
         summary |= {column: values.mean(), f"{column}_se": se}
     return summary
+
+
+def _require_one_unit(records: Sequence[dict[str, Any]]) -> None:
+    """Files with the same target may be averaged: they can be splits of one table."""
+    units = {
+        (r["config"]["dataset"]["name"], *r["data"]["targets"], bool(r["data"]["classes"])): r[
+            "data"
+        ]
+        for r in records
+    }
+    if len(units) > 1:
+        one, other, *_ = (f"{'+'.join(d['targets'])} of {d['name']}" for d in units.values())
+        raise UserError(
+            f"--by would average losses in different units: those of {one} and {other}. "
+            "Add dataset, or the key that tells them apart, to --by."
+        )
 
 
 def _shared_holdouts(merged: Merged, rows: pd.DataFrame) -> np.ndarray | None:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from regexp.cells import cell
 from regexp.errors import UserError, suggestion
 from regexp.results.stored import StoredRun
-from regexp.results.tables import IDENTITY, MEASURES, RANKING
+from regexp.results.tables import IDENTITY, MEASURES, RANKING, SETTING
 
 
 class Merged:
@@ -30,7 +32,15 @@ class Merged:
                 "run", drop=len(self.runs) == 1
             )
             self._tables[name] = table.reset_index(drop=True)
+            if name in ("results", "leaderboard") and len(self.runs) > 1:
+                self._fill_defaults_(self._tables[name])
         return self._tables[name]
+
+    def _fill_defaults_(self, table: pd.DataFrame) -> None:
+        """A key that was typed for one run only gets, in the others, the value that they used."""
+        for key in (key for key in _typed_keys(table) if table[key].isna().any()):
+            used = [cell(self.record(row).get("config", {}), key) for _, row in table.iterrows()]
+            table[key] = table[key].astype(object).where(table[key].notna(), used).infer_objects()
 
     @property
     def results(self) -> pd.DataFrame:
@@ -75,7 +85,13 @@ class Merged:
         winners = [
             self.record(row).get("chosen") in (None, row["id"]) for _, row in rows.iterrows()
         ]
-        return rows[winners]
+        return rows[np.array(winners, dtype=bool)]
+
+
+def _typed_keys(results: pd.DataFrame) -> list[str]:
+    """The columns that are there because the user overrode a key. A gap in one is a null."""
+    core = ("run", *IDENTITY, *SETTING, *MEASURES, *RANKING)
+    return [column for column in results.columns if column not in core]
 
 
 def varying(results: pd.DataFrame) -> list[str]:
@@ -86,7 +102,8 @@ def varying(results: pd.DataFrame) -> list[str]:
         candidates.append("resample")
     if "epochs" in results or results["n_train"].nunique() > 1:  # Then the steps only follow.
         candidates.remove("max_steps")
-    keys = [c for c in candidates if results[c].nunique(dropna=results[c].dtype.kind == "f") > 1]
+    strengths = [c for c in SETTING if results[c].dtype.kind == "f"]
+    keys = [c for c in candidates if results[c].nunique(dropna=c in strengths) > 1]
     # A run's name says less than its settings, so it stands only where they do not suffice.
     others = [key for key in keys if key != "run"]
     return others if others and not results.duplicated(others).any() else keys

@@ -61,6 +61,7 @@ def shown_rows(merged: Merged) -> pd.DataFrame:
 def _columns(rows: pd.DataFrame) -> list[str]:
     """What tells the rows apart, then what their command measures."""
     commands, settings = list(rows["command"].unique()), varying(rows) or ["penalty", "alpha"]
+    settings = list(dict.fromkeys(["run"] * ("run" in rows) + settings))
     measures = BY_COMMAND[commands[0]] if len(commands) == 1 else MIXED_COMMANDS
     if "rank" in rows:
         return [*(c for c in settings if c not in SET_BY_METHOD), "method", *measures]

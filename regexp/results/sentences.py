@@ -6,7 +6,7 @@ import pandas as pd
 
 from regexp.results.merged import Merged, varying
 from regexp.results.overview import bias_column
-from regexp.results.text import LOSS_NAMES, number, plain, setting
+from regexp.results.text import loss_name, number, plain, setting
 from regexp.results.verdicts import VERDICTS
 
 GOOD_RHAT, GOOD_ESS = 1.05, 100
@@ -25,7 +25,8 @@ def headline(merged: Merged) -> str:
         parts.append(f"{n_jobs} jobs")
     if (results[["n_train", "n_holdout"]].nunique() == 1).all():
         parts.append(f"rows: train {first['n_train']:,.0f}, holdout {first['n_holdout']:,.0f}")
-    return " · ".join([*parts, LOSS_NAMES[first["loss"]]])
+    several = len(merged.record(first)["data"]["targets"]) > 1
+    return " · ".join([*parts, loss_name(results) + (", standardized" if several else "")])
 
 
 def sentences(merged: Merged) -> list[str]:
@@ -61,7 +62,9 @@ def _several_jobs(merged: Merged, rows: pd.DataFrame) -> Iterator[str]:
     if same_folds and chosen["cv_loss"].notna().all():
         preferred = merged.preferred(chosen)
         best = preferred.sort_values("cv_loss", kind="stable").iloc[0]
-        text = f"The lowest cv_loss is that of {best['id']} ({setting(best, varying(preferred))})"
+        name = f"{best['id']} of {plain(best['run'])}" if "run" in best else best["id"]
+        words = setting(best, [key for key in varying(preferred) if key != "run"])
+        text = f"The lowest cv_loss is that of {name}" + (f" ({words})" if words else "")
         yield text + (", which predict uses." if len(merged.runs) == 1 else ".")
         yield from _baselines(merged, best, paired=True)
         return

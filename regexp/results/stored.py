@@ -59,6 +59,13 @@ class StoredRun:
         """The names of the tables that this run has."""
         return [name for name in TABLES if (self.path / f"{name}.csv").is_file()]
 
+    @property
+    def files(self) -> list[Path]:
+        """All that the run wrote, and not what the user has put beside it."""
+        names = [MANIFEST, "report.html", *(f"{name}.csv" for name in self.tables)]
+        inner = (path for name in ("models", "figures") for path in self.path.glob(f"{name}/*"))
+        return [*(self.path / name for name in names), *inner]
+
     def table(self, name: str) -> pd.DataFrame:
         if (name := name.removesuffix(".csv")) == "results" and name not in self.tables:
             return joined(name, [pd.DataFrame()])
@@ -83,6 +90,9 @@ class StoredRun:
         if len(rows) == len(sound) and (len(sound) == 1 or comparable):
             return rows.sort_values("cv_loss", kind="stable")["id"].iloc[0]
         ids = self.results.loc[self.results["status"] == "ok", "id"]
+        if len(ids) == 1:
+            return ids.iloc[0]
+        ids = rows["id"] if len(rows) == len(sound) else ids
         raise UserError(
             "This run has several models, and no cross-validation on the same folds chose among "
             "them. "

@@ -21,6 +21,17 @@ from regexp.results.text import number, plain
 
 WIDTH = 100
 MOST_ROWS = 60
+SPARED = (
+    "holdout_se",
+    "cv_se",
+    "log_posterior",
+    "sparsity",
+    "train",
+    "error",
+    "task",
+    "schedule",
+    "optimizer",
+)
 
 
 def _console() -> Console:
@@ -46,13 +57,21 @@ def print_table(cells: pd.DataFrame, bold: pd.Series | None = None) -> None:
     console.print(table)
 
 
+def _narrowed(cells: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that can best be spared, while it is too wide."""
+    for heading in SPARED:
+        if sum(2 + max(map(cell_len, [name, *cells[name]])) for name in cells.columns) > WIDTH + 1:
+            cells = cells.drop(columns=heading, errors="ignore")
+    return cells
+
+
 def print_summary(merged: Merged) -> None:
     console = _console()
     if not merged.results.empty:
         cells = overview(merged)
         shown = cells.head(MOST_ROWS)
         console.print(headline(merged), style="bold")
-        print_table(shown.loc[:, shown.ne("").any()], shown[""].str.contains("min|1se"))
+        print_table(_narrowed(shown.loc[:, shown.ne("").any()]), shown[""].str.contains("min|1se"))
         if len(cells) > len(shown):
             console.print(f"… and {len(cells) - len(shown)} more rows. See regexp show --help.")
         console.print()
@@ -64,7 +83,9 @@ def print_summary(merged: Merged) -> None:
                 + (f":\n  regexp {command}" if mark else "")
             )
     for run in merged.runs.values():
-        if run.manifest["status"] != "complete":
+        if run.manifest["status"] == "failed":
+            console.print(f"Its command with out={near(run.path)} tries the failed jobs again.")
+        elif run.manifest["status"] != "complete":
             n_done = sum(job["status"] in ("ok", "diverged") for job in run.jobs.values())
             console.print(
                 f"Unfinished: {n_done} of {len(run.jobs)} jobs are done. Its command with "

@@ -28,6 +28,11 @@ def number(value: Any, figures: int = 4) -> str:
     return re.sub(r"e\+?(-?)0*", r"e\1", text)
 
 
+def loss_name(rows: pd.DataFrame) -> str:
+    return " or ".join(LOSS_NAMES[loss] for loss in rows["loss"].dropna().unique())
+
+
 def setting(row: pd.Series, columns: list[str]) -> str:
     """A row's values in these columns, as overrides."""
-    return " ".join(f"{plain(c)}={number(row[c])}" for c in columns if pd.notna(row[c]))
+    shown = [column for column in columns if pd.notna(row[column]) or "." in column]
+    return " ".join(f"{plain(column)}={number(row[column]) or 'null'}" for column in shown)

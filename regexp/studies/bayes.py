@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from regexp.data.scaling import target_moments
 from regexp.engine.fit import Strengths
 from regexp.engine.predictor import Predictor
 from regexp.engine.work import Study, alongside, together
@@ -28,7 +29,7 @@ def check(problem: Problem) -> None:
     model, size = f"model={job.model.name}", problem.architecture.n_parameters
     if not repeatable(problem):
         raise UserError(
-            f"bayes needs a fixed function of the weights, and {model} keeps state or draws "
+            f"bayes needs a fixed function of the weights, and {model} has buffers or draws "
             "random numbers."
         )
     if prior.groups == "input" and job.model.target:
@@ -39,12 +40,26 @@ def check(problem: Problem) -> None:
         raise UserError(
             f"prior.sigma needs numbers, and dataset={problem.dataset_name} has classes."
         )
+    if problem.task == "regression" and not isinstance(prior.sigma, str):
+        _require_plausible(problem, prior.sigma)
     if job.dtype == "bfloat16":
         raise UserError("dtype=bfloat16 is too coarse for bayes. Set dtype=float32.")
     if posterior.name == "laplace" and size > MOST_PARAMETERS:
         raise UserError(
             f"posterior=laplace inverts a matrix over all parameters, at most {MOST_PARAMETERS:,}, "
             f"and {model} has {size:,}. Set posterior=hmc, or a smaller model.hidden."
+        )
+
+
+def _require_plausible(problem: Problem, sigma: float) -> None:
+    """Where σ is not in the target's units, one that was meant to be is far too large."""
+    log, several = problem.scaling.log_target, problem.architecture.n_outputs > 1
+    spread = 1 if several else target_moments(problem.train, log)[1][0]
+    if (log or several) and sigma > spread:
+        scale = "each standardized target" if several else "the target's logarithm"
+        raise UserError(
+            f"prior.sigma={sigma:g} is here the noise in {scale}, whose whole deviation is "
+            f"{spread:.3g}. Give less than that, or leave prior.sigma to be learned."
         )
 
 

@@ -50,10 +50,8 @@ def alpha_grid(job: Job) -> tuple[float, ...]:
         weakest, strongest = 1e-3, 100
     elif job.model.name == "linear":
         # A ridge only approaches the constant, where a lasso or a network's penalty reaches it.
-        weakest, strongest = (
-            1e-4,
-            {"l1": 3, "group_lasso": 3, "elastic_net": 30}.get(job.penalty.name, 300),
-        )
+        weakest = 1e-4
+        strongest = {"l1": 3, "group_lasso": 3, "elastic_net": 30}.get(job.penalty.name, 300)
     if job.optimizer.name == "sgd":
         strongest = min(strongest, 30)  # Beyond 2/rate, the penalty's own step is unstable.
     return tuple(map(rounded, np.geomspace(weakest, strongest, job.cv.points)))

@@ -63,7 +63,10 @@ def conclude(
             "points": details.points(problem),
         }
     found = {name: table for name, table in tables.items() if table is not None}
-    folds = digest(*(scored.index for _, scored in problem.folds)) + problem.train.key
+    # Jobs that differ only in their inputs still predict the same targets on the same folds.
+    folds = digest(
+        *(rows.index for _, rows in problem.folds), problem.train.y, problem.train.weights
+    )
     return Findings(found, models, {"chosen": chosen and ids[chosen], "folds": folds})
 
 

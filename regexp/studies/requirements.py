@@ -35,7 +35,9 @@ def _lbfgs_obstacle(problem: Problem, job: Job) -> str | None:
     rough = [name for name in STRENGTHS[1:-1] if job.uses(name)]
     rough += [f"penalty={job.penalty.name}"] * (job.penalty.name not in ("none", "l2"))
     rough += [f"schedule={job.schedule.name}"] * (job.schedule.name != "constant")
-    rough += [f"model={job.model.name}, which keeps state"] * (not repeatable(problem))
+    rough += [f"model={job.model.name}, which has buffers or draws random numbers"] * (
+        not repeatable(problem)
+    )
     if not rough:
         return None
     return (

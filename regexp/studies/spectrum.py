@@ -58,10 +58,8 @@ def _from(fit: Fit, fitted: Fitted) -> Fit:
 
 def _continued(problem: Problem, fit: Fit, alpha: float) -> Fit:
     """Go on to the nearby optimum at α: by L-BFGS, or under noise at a tenth of the rate."""
-    strengths, recipe = (
-        replace(fit.strengths, alpha=alpha),
-        replace(fit.recipe, stopping=Stopping()),
-    )
+    strengths = replace(fit.strengths, alpha=alpha)
+    recipe = replace(fit.recipe, stopping=Stopping())
     if _noisy(fit) or not repeatable(problem):
         slower = recipe.optimizer.model_copy(update={"lr": float(recipe.optimizer.lr) / 10})
         recipe = replace(recipe, optimizer=slower)
@@ -98,12 +96,10 @@ def _path(problem: Problem, settings: Sequence[Setting]) -> Study[Path]:
     before = spectrum["vectors"] @ fitted["theta"][held]
     for trial, result in zip([base, *trials], [fitted, *results], strict=True):
         alpha = trial.setting.strengths.alpha
-        trial.columns["effective_parameters"] = spectrum["counts"] @ shrinkage(
-            spectrum["nodes"], alpha
-        )
-        table = _table(
-            spectrum["values"], alpha, before, spectrum["vectors"] @ result["theta"][held]
-        )
+        kept = shrinkage(spectrum["nodes"], alpha)
+        after = spectrum["vectors"] @ result["theta"][held]
+        trial.columns["effective_parameters"] = spectrum["counts"] @ kept
+        table = _table(spectrum["values"], alpha, before, after)
         path.append((trial, table if (alpha or not trials) and not trial.diverged else None))
     return path
 

@@ -32,6 +32,7 @@ MISTAKES = {
     "cv dataset=houses.csv cv.folds=10": (
         "cv.folds=10 needs at least 10 training rows, and there are 8"
     ),
+    "bayes dataset=concrete dataset.target_transform=log prior.sigma=5": "target's logarithm",
     "train alpha=1 lambda=1": "alpha and lambda",
     "train steps=5 epochs=5": "steps and epochs",
     "train label_smoothing=0.1": "label_smoothing needs classes",

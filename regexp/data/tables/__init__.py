@@ -4,7 +4,7 @@ file ─ files ─▶ Cells ─ roles, target ─▶ Schema ─ features ─▶ 
 """
 
 from regexp.data.tables.features import encode
-from regexp.data.tables.like import load_like, read_cells
+from regexp.data.tables.like import load_like, read_cells, surprises
 from regexp.data.tables.load import load_table
 from regexp.data.tables.names import find_column
 from regexp.data.tables.reading import Reading
@@ -22,4 +22,5 @@ __all__ = [
     "load_table",
     "numeric_schema",
     "read_cells",
+    "surprises",
 ]

@@ -1,10 +1,11 @@
 """The columns that the user gave a part: target, weights, split, dropped or of a stated type."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from regexp.data.tables.cells import is_gap, text
-from regexp.data.tables.labels import parse_labels
+from regexp.data.tables.labels import label_key, parse_labels
 from regexp.data.tables.names import find_column, listing, rejoined
 from regexp.data.tables.reading import Reading
 from regexp.data.tables.roles import (
@@ -90,10 +91,11 @@ def read_weights(name: str, cells: pa.ChunkedArray, notation: Notation) -> np.nd
 def read_split_key(
     name: str, cells: pa.ChunkedArray, notation: Notation, reading: Reading
 ) -> np.ndarray:
-    """Each row's group index or time, as floats with NaN for a gap."""
+    """Each row's time, or a number that stands for its group in any file; NaN for a gap."""
     if reading.split_kind != "time":
-        codes = parse_labels(cells, notation).codes
-        return np.where(codes < 0, np.nan, codes)
+        labels = parse_labels(cells, notation)
+        keys = np.array([label_key(name, notation.match_case) for name in labels.names], object)
+        return np.append(pd.util.hash_array(keys) % 2**53, np.nan)[labels.codes]
     parsed = sure_numbers(name, cells, notation)
     if is_numeric(parsed):
         return parsed.values

@@ -53,10 +53,10 @@ def _read(path: Path, encoding: str, reading: Reading, wanted: Sequence[str]) ->
     records = _top_records(split_records(read_lines(path, encoding), delimiter))
     if not records:
         raise UserError(f"{path.name} is empty. Check that it was saved whole.")
-    top = find_top([row for _, row in records], reading.header, wanted)
+    top = find_top([row for _, row in records], reading, wanted)
     body = records[top.start :]
     if not body:
-        return name_columns(top, pa.table({}), path.name)
+        return name_columns(top, pa.table({}), path.name, reading)
     width = Counter(len(row) for _, row in body).most_common(1)[0][0]
     top, skip = _fit_header(top, [row for _, row in body], width, path.name), body[0][0]
     if is_padded:
@@ -65,7 +65,7 @@ def _read(path: Path, encoding: str, reading: Reading, wanted: Sequence[str]) ->
     else:
         table = _cut(open_bytes(path), encoding, delimiter, skip, width, path.name)
     _require_closed_quotes(table, delimiter, path.name)
-    return replace(name_columns(top, table, path.name), delimiter=delimiter)
+    return replace(name_columns(top, table, path.name, reading), delimiter=delimiter)
 
 
 def _top_records(records: Iterable[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:

@@ -45,11 +45,11 @@ def _read(path: Path, reading: Reading, wanted: Sequence[str]) -> Cells:
     if reading.sheet is not None:
         raise UserError(f"dataset.sheet={reading.sheet} needs a workbook, and {path} is not one.")
     if magic == b"PAR1\x15":
-        return _read_parquet(path)
+        return _read_parquet(path, reading)
     return read_delimited(path, reading, wanted)
 
 
-def _read_parquet(path: Path) -> Cells:
+def _read_parquet(path: Path, reading: Reading) -> Cells:
     import pyarrow.parquet
 
     with path.open("rb") as file:
@@ -59,4 +59,4 @@ def _read_parquet(path: Path) -> Cells:
     table = table.select(sorted(range(table.num_columns), key=lambda i: not is_index[i]))
     names = [tidy(name) for name in table.column_names]
     body = pa.table([plain(column) for column in table.columns], names=names)
-    return name_columns(Top(names, 0, ()), body, path.name)
+    return name_columns(Top(names, 0, ()), body, path.name, reading)

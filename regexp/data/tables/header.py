@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from regexp.data.tables.cells import GAP_WORDS, Cells, is_text, mask, text
 from regexp.data.tables.names import count, listing, loose, tidy
+from regexp.data.tables.reading import Reading
 from regexp.errors import UserError
 
 N_TOP = 60  # rows in which to look for the header
@@ -31,10 +32,10 @@ class Top:
     notes: tuple[str, ...]
 
 
-def find_top(rows: Sequence[Row], header: bool | None, wanted: Sequence[str]) -> Top:
+def find_top(rows: Sequence[Row], reading: Reading, wanted: Sequence[str]) -> Top:
     """Find the header among the first non-empty `rows`, with `wanted` names as a clue."""
     rows = [[tidy(cell) for cell in row] for row in rows]
-    valued = _valued_columns(rows)
+    valued, header = _valued_columns(rows), reading.header
     at = _row_with_names(rows, wanted) if header is not False else None
     is_named = at is not None
     at = _first_full_row(rows, valued) if at is None else at
@@ -44,7 +45,7 @@ def find_top(rows: Sequence[Row], header: bool | None, wanted: Sequence[str]) ->
         return Top(None, at, (*notes, f"No header: columns are named by position.{way_out}"))
     if not is_named and header is None and _is_data(rows[at], valued):
         notes.append("The header is mostly numbers. If it is data, set dataset.header=false.")
-    if _is_units(rows[at + 1 :], valued):
+    if _is_units(rows[at + 1 :], valued, reading.levels):
         return Top(rows[at], at + 2, (*notes, "Skipped a row of units below the header."))
     return Top(rows[at], at + 1, tuple(notes))
 
@@ -132,23 +133,32 @@ def _n_recurring(rows: Sequence[Row], skip: Sequence[int] = ()) -> int:
     return sum(any(_at(row, i) == cell for row in rows[1:]) for i, cell in cells)
 
 
-def _is_units(rows: Sequence[Row], valued: Sequence[int]) -> bool:
+def _is_units(rows: Sequence[Row], valued: Sequence[int], levels: frozenset[str] | None) -> bool:
     """Whether the first row has only words, seen nowhere else, where the rest have numbers."""
     if len(rows) < 3 or not valued:
         return False
     cells = _said([_at(rows[0], i) for i in valued])
+    # Each row of a second file is owed a prediction, so one that could be data is.
+    if levels is not None and (len(set(cells)) < 2 or levels & set(map(loose, rows[0]))):
+        return False
     return bool(cells) and not _n_values(cells) and not _n_recurring(rows, skip=valued)
 
 
-def name_columns(top: Top, body: pa.Table, source: str) -> Cells:
-    """The rows below `top` as named columns, less empty rows, empty margins and a total."""
-    body = _without(body, _rows_equal(body, ()))
+def name_columns(top: Top, body: pa.Table, source: str, reading: Reading) -> Cells:
+    """The rows below `top` as named columns, less empty rows, empty margins and a total.
+
+    A second file keeps the empty rows between its others, so that predictions line up with it.
+    """
+    empty = _rows_equal(body, ())
+    if reading.levels is not None:
+        empty = np.logical_and.accumulate(empty[::-1])[::-1]
+    body = _without(body, empty)
     if top.names and body.num_columns > 1:  # files joined end to end repeat their header
         body = _without(body, _rows_equal(body, top.names))
     if not body.num_rows:
         raise UserError(f"{source} has no rows of data. Check that it was saved whole.")
     notes = top.notes
-    if _ends_with_total(body):
+    if _ends_with_total(body, reading.levels or frozenset()):
         body, notes = body[:-1], (*notes, "Skipped the last row, which is a total.")
     named = [(_at(top.names or (), i), column) for i, column in enumerate(body.columns)]
     named = [(name, column) for name, column in named if name or not _equals(column, "").all()]
@@ -187,10 +197,10 @@ def _without(body: pa.Table, rows: np.ndarray) -> pa.Table:
     return pa.concat_tables([body[:0], *(body[start:stop] for start, stop in edges)])
 
 
-def _ends_with_total(body: pa.Table) -> bool:
+def _ends_with_total(body: pa.Table, levels: frozenset[str]) -> bool:
     """Whether the last row starts with "Total", in a column where no other row says so."""
     for column in body.columns:
         if cell := tidy(str(column[-1].as_py() or "")):
-            is_total = body.num_rows > 2 and TOTAL.fullmatch(cell)
+            is_total = body.num_rows > 2 and TOTAL.fullmatch(cell) and loose(cell) not in levels
             return bool(is_total) and _equals(column, cell).sum() == 1
     return False

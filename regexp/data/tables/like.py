@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from regexp.data.tables.assignment import read_split_key, read_weights
 from regexp.data.tables.cells import Cells, is_gap, is_text, text
-from regexp.data.tables.features import notation_like
+from regexp.data.tables.features import input_cells, notation_like
 from regexp.data.tables.files import read_file
 from regexp.data.tables.labels import parse_labels, recode
-from regexp.data.tables.names import count, match_columns, require_columns
+from regexp.data.tables.names import count, loose, match_columns, require_columns
 from regexp.data.tables.numbers import parse_numbers
 from regexp.data.tables.reading import Reading
 from regexp.data.tables.roles import Verdict, ignored, stray_notes
@@ -28,6 +28,13 @@ def read_cells(path: Path, schema: Schema) -> pd.DataFrame:
     frame = pd.DataFrame({name: _series(column) for name, column in cells.columns.items()})
     frame.attrs.update(delimiter=cells.delimiter, notes=cells.notes)
     return frame
+
+
+def surprises(frame: pd.DataFrame, schema: Schema) -> list[str]:
+    """Notes on the cells that `encode` takes for gaps: unseen levels, and words among numbers."""
+    columns = input_cells(frame, schema)
+    notation = notation_like(columns, schema, frame.attrs.get("delimiter"))
+    return [note for c in schema.inputs for note in _verdict(columns[c.name], c, notation).notes]
 
 
 def load_like(path: Path, schema: Schema, reading: Reading | None = None) -> Table:
@@ -60,7 +67,9 @@ def _needed(schema: Schema) -> list[str]:
 
 def _cells(path: Path, schema: Schema) -> Cells:
     """Without a header, a file has training's columns in order, with or without the target."""
-    reading = Reading(header=None if schema.unnamed else True, encoding=schema.encoding)
+    levels = frozenset(loose(level) for column in schema.inputs for level in column.levels)
+    header = None if schema.unnamed else True
+    reading = Reading(header=header, encoding=schema.encoding, levels=levels)
     cells = read_file(path, reading, _needed(schema))
     if cells.has_header:
         return cells

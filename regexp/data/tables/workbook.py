@@ -23,10 +23,10 @@ def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Cells:
     rows = sheets[name]
     if not rows:
         raise UserError(f'Sheet "{name}" of {path.name} is empty. Check dataset.sheet.')
-    top = find_top([[_word(cell) for cell in row] for row in rows[:N_TOP]], reading.header, wanted)
+    top = find_top([[_word(cell) for cell in row] for row in rows[:N_TOP]], reading, wanted)
     columns = zip(*rows[top.start :], strict=True)
     body = pa.table({str(i): _column(values) for i, values in enumerate(columns)})
-    cells = name_columns(top, body, path.name)
+    cells = name_columns(top, body, path.name, reading)
     if reading.sheet is None and sum(map(bool, sheets.values())) > 1:
         note = f'Read the sheet "{name}". Set dataset.sheet for another.'
         return replace(cells, notes=(note, *cells.notes))

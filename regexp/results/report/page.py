@@ -1,6 +1,7 @@
 """One self-contained page, and its figures as files."""
 
 import base64
+from itertools import chain
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
@@ -49,9 +50,10 @@ def write_report(merged: Merged, folder: Path) -> None:
 
 
 def _data_notes(merged: Merged) -> list[str]:
-    rows = merged.results[merged.results["status"] == "ok"].drop_duplicates("dataset")
-    return [
-        note
-        for _, row in rows.iterrows()
-        for note in reading_notes(merged.record(row)["data"], merged.about("columns", row, "job"))
-    ]
+    sound = merged.results[merged.results["status"] == "ok"].drop_duplicates(merged.job_keys)
+    readings = {repr(merged.record(row)["data"]): row for _, row in sound.iterrows()}
+    notes = (
+        reading_notes(merged.record(row)["data"], merged.about("columns", row, "job"))
+        for row in readings.values()
+    )
+    return list(dict.fromkeys(chain(*notes)))

@@ -1,7 +1,6 @@
 """Figures along whatever was swept: the loss, its parts, and the weights."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from regexp.results.merged import Merged, varying
+from regexp.results.merged import Merged
 from regexp.results.overview import bias_column
 from regexp.results.report.canvas import (
     BLUE,
@@ -23,62 +22,10 @@ from regexp.results.report.canvas import (
     log_if_wide,
     panels,
 )
-from regexp.results.text import LOSS_NAMES, number, plain, setting
+from regexp.results.report.sweep import Sweep, sweep_of
+from regexp.results.text import plain
 
-MOST_SERIES = len(COLOURS)
 NAMED_INPUTS, DRAWN_INPUTS = 7, 200
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """Rows with their position `x` on the axis of `key`, in a series for each other setting."""
-
-    key: str
-    series: dict[str, pd.DataFrame]
-    categories: list[str]
-
-    @property
-    def rows(self) -> pd.DataFrame:
-        return pd.concat(self.series.values())
-
-    def label_(self, axes: Axes, ylabel: str | None = None) -> None:
-        axes.set(xlabel=self.key, ylabel=ylabel or LOSS_NAMES[self.rows["loss"].iloc[0]])
-        if self.categories:
-            crowded = sum(map(len, self.categories)) > 45
-            axes.set_xticks(
-                range(len(self.categories)),
-                [name[:16] for name in self.categories],
-                rotation=20 * crowded,
-            )
-        else:
-            log_if_wide(axes, "x", self.rows["x"])
-
-
-def _as_numbers(column: pd.Series) -> pd.Series:
-    """A width such as [50] counts as its number."""
-    return pd.to_numeric(column.astype(str).str.strip("[]"), errors="coerce")
-
-
-def sweep_of(rows: pd.DataFrame) -> Sweep | None:
-    """The axis is the varying number with the most values; failing that, a varying name."""
-    if not (keys := varying(rows)):
-        return None
-    numeric = [
-        key for key in keys if _as_numbers(rows[key]).notna().all() and not key.endswith("seed")
-    ]
-    key = max(numeric or keys, key=lambda key: rows[key].nunique())
-    codes, names = pd.factorize(rows[key].map(number))
-    rows = rows.assign(x=_as_numbers(rows[key]) if numeric else codes).sort_values(
-        "x", kind="stable"
-    )
-    # A key that follows from those before it, as alpha=0 does from penalty=none, adds nothing.
-    others: list[str] = []
-    for other in (k for k in keys if k != key):
-        if not others or rows.groupby(others, dropna=False)[other].nunique().max() > 1:
-            others.append(other)
-    labels = rows.apply(lambda row: setting(row, others), axis=1)
-    series = {str(label): part for label, part in rows.groupby(labels, sort=False)}
-    return Sweep(key, dict(list(series.items())[:MOST_SERIES]), [] if numeric else list(names))
 
 
 def _line_(
@@ -161,14 +108,8 @@ def _decomposition(sweep: Sweep) -> Figure:
     _mark_choices_(axes, rows)
     sweep.label_(axes)
     # The constant predictor's bias would flatten everything else.
-    axes.set_ylim(
-        0,
-        1.1
-        * min(
-            rows["expected_loss"].max(),
-            max(3 * rows["expected_loss"].min(), 1.2 * rows["expected_loss"].iloc[0]),
-        ),
-    )
+    loss = rows["expected_loss"]
+    axes.set_ylim(0, 1.1 * min(loss.max(), max(3 * loss.min(), 1.2 * loss.iloc[0])))
     axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 0.97))
     return figure
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from pydantic import TypeAdapter
 
-from regexp.data.tables import Schema, encode, load_like, numeric_schema, read_cells
+from regexp.data.tables import Schema, encode, load_like, numeric_schema, read_cells, surprises
 from regexp.errors import UserError
 
 TRAINING = """id,area,rate,zone,sold,kind
@@ -94,3 +94,23 @@ def test_importing_the_reader_loads_neither_torch_nor_the_optional_readers():
     heavy = "{'torch', 'clevercsv', 'python_calamine'}"
     code = f"import sys, regexp.data.tables; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "areas"),
+    [
+        ("South,TBD\nEast,90\nEast,91\n", [np.nan, 90, 91]),
+        ("East,90\nEast,91\nTotal,120\n", [90, 91, 120]),
+        ("East,90\n,\nEast,91\n,\n", [90, np.nan, 91]),
+    ],
+)
+def test_every_row_that_could_be_data_gets_a_prediction(body, areas, load, write):
+    schema = load("town,area,y\n" + "Total,1.5,2\nSouth,3.5,4\nEast,7.5,9\n" * 3).schema
+    x = encode(read_cells(write("town,area\n" + body), schema), schema)
+    np.testing.assert_array_equal(x[:, -1], areas)
+
+
+def test_unseen_levels_and_stray_words_are_noted(schema, write):
+    frame = read_cells(write("area,rate,zone,sold\n1,2,99,\nTBD,2,20,\n"), schema)
+    stray, unseen = surprises(frame, schema)
+    assert "TBD" in stray and '"zone"' in unseen and "1 row" in unseen

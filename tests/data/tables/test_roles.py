@@ -139,7 +139,7 @@ def test_split_keys_group_equal_labels_and_sort_in_time(load_columns):
     columns = {"who": ["b", "a", "B"], "when": ["13/01/2024", "02/12/2023", "01/02/2024"]}
     groups = load_columns(columns, split_column="who", split_kind="group")
     times = load_columns(columns, split_column="when", split_kind="time")
-    assert (groups.split_key.tolist(), groups.split_key.dtype) == ([1, 0, 1], np.int64)
+    assert groups.split_key[0] == groups.split_key[2] != groups.split_key[1]
     assert np.argsort(times.split_key).tolist() == [1, 0, 2]
     assert role(groups, "who") == role(times, "when") == "split"
     assert block(groups, "who").size == block(times, "when").size == 0
