@@ -64,7 +64,7 @@ def write_table(name, n_rows, seed):
 
 def many_rows(flags):
     write_table("test.csv", 100_000, seed=1)
-    for n_rows in (100_000, 300_000, 1_000_000):
+    for n_rows in (100_000, 1_000_000):
         write_table("large.csv", n_rows, seed=0)
         fitting = command_cost([*REGEXP, "cv", "dataset=large.csv", f"device={flags.device}"])
         applying = command_cost([*REGEXP, "predict", "latest", "test.csv", "-o", "out.csv"])

@@ -42,6 +42,11 @@ def engine(work, device, dtype="float32", **noise):
     return lambda: Runner(Machine(cpu_count() if device == "cpu" else 1, device)).finish(study())
 
 
+def _sample(work):
+    """Peers that train one network at a time are timed on a fifth of a long grid."""
+    return work.alphas[2::5] if len(work.alphas) >= cpu_count() * 5 else work.alphas
+
+
 def perceptron(hidden, batch, n_epochs, rate, alpha=0):
     """scikit-learn's network, never stopping early, with regexp's α on its own scale."""
     from sklearn.neural_network import MLPRegressor
@@ -67,7 +72,7 @@ def _scikit_fit(work, alpha, x, y, train, scored):
 
 def scikit_learn(work, device):
     data, folds = work.data(), list(zip(*work.folds(), strict=True))
-    calls = [delayed(_scikit_fit)(work, a, *data, *fold) for a in work.alphas for fold in folds]
+    calls = [delayed(_scikit_fit)(work, a, *data, *fold) for a in _sample(work) for fold in folds]
     return lambda: Parallel(-1)(calls)
 
 
@@ -96,7 +101,7 @@ def torch_loop(work, device):
         work.data(),
         list(zip(work.batches().swapaxes(0, 1), work.folds()[1], strict=True)),
     )
-    calls = [delayed(_torch_fit)(work, a, *data, *fold) for a in work.alphas for fold in folds]
+    calls = [delayed(_torch_fit)(work, a, *data, *fold) for a in _sample(work) for fold in folds]
     return lambda: Parallel(-1)(calls)
 
 

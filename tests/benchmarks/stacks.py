@@ -29,7 +29,7 @@ def _prepare(contender, work, device):
 def _run():
     start = time.perf_counter()
     values = _prepared[0]()
-    return time.perf_counter() - start, float(np.median(values))
+    return (time.perf_counter() - start) / len(values), float(np.median(values))
 
 
 def _finish():
@@ -37,7 +37,7 @@ def _finish():
 
 
 def race(contenders, work, device, n_rounds):
-    """Each contender's seconds in every round, its median loss and its peak MB.
+    """Each contender's seconds for a network in every round, its median loss and its peak MB.
 
     A first round compiles, starts workers and measures memory, and is not timed.
     """
@@ -60,7 +60,7 @@ def race(contenders, work, device, n_rounds):
 def _table(times, facts, work):
     table = facts.assign(
         **{
-            "µs a network's step": times.median() * 1e6 / (work.n_networks * work.steps),
+            "µs a network's step": times.median() * 1e6 / work.steps,
             "time over regexp's": times.div(times["regexp"], axis=0).median(),
         }
     )
@@ -76,7 +76,7 @@ def against_peers(flags):
             own["regexp, bfloat16"] = partial(engine, dtype="bfloat16")
         rate = large_product_rate(flags.device)
         times, facts = race(own | peers, work, flags.device, flags.rounds)
-        share = work.flops * work.n_networks * work.steps / times["regexp"].median() / rate
+        share = work.flops * work.steps / times["regexp"].median() / rate
         print(f"\n{work.name}: {share:.0%} of the matrix-product rate, {rate / 1e9:.0f} GFLOP/s")
         print(_table(times, facts, work), flush=True)
         if not facts["loss"].max() < LIKE_LOSS * facts["loss"].min():
