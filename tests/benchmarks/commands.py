@@ -14,16 +14,17 @@ from measuring import REGEXP, command_seconds
 from workloads import N_FOLDS, N_ROWS, WORKLOADS
 
 WORK = WORKLOADS[1]
-N_REPLICATES = 10
+N_REPLICATES, N_FITTED = 10, N_ROWS - N_ROWS // N_FOLDS
 TABLE = ["dataset=train.csv", "dataset.test=test.csv", "report=false", "model.hidden=[50]"]
 SAME_TRAINING = [f"optimizer.lr={WORK.rate}", "optimizer.lr_schedule=constant", "batch_size=128"]
 ALPHAS = f"alpha=[{','.join(map(str, WORK.alphas))}]"
 
 
-def write_tables():
+def write_tables(n_train):
+    """Each fit then has N_FITTED rows, which is a whole number of batches."""
     table = pd.DataFrame(np.hstack(WORK.data())).add_prefix("x")
-    table.to_csv("train.csv", index=False)
-    table.head(256).to_csv("test.csv", index=False)
+    table[:n_train].to_csv("train.csv", index=False)
+    table[N_FITTED:].to_csv("test.csv", index=False)
 
 
 def _read(name):
@@ -31,14 +32,14 @@ def _read(name):
     return values[:, :-1], values[:, -1]
 
 
-def _model(steps, n_rows, alpha=0):
-    return perceptron((50,), WORK.batch, steps * WORK.batch // n_rows, WORK.rate, alpha)
+def _model(steps, alpha=0):
+    return perceptron((50,), WORK.batch, steps * WORK.batch // N_FITTED, WORK.rate, alpha)
 
 
 def grid_search(steps):
     from sklearn.model_selection import GridSearchCV
 
-    model = _model(steps, N_ROWS - N_ROWS // N_FOLDS)
+    model = _model(steps)
     grid = {"alpha": WORK.batch * WORK.alphas / 2}
     search = GridSearchCV(model, grid, scoring="neg_mean_squared_error", n_jobs=-1, cv=N_FOLDS)
     return -search.fit(*_read("train.csv")).best_score_
@@ -50,7 +51,7 @@ def decompose(steps):
 
     data = *_read("train.csv"), *_read("test.csv")
     calls = [
-        delayed(bias_variance_decomp)(_model(steps, N_ROWS, alpha), *data, "mse", N_REPLICATES, 0)
+        delayed(bias_variance_decomp)(_model(steps, alpha), *data, "mse", N_REPLICATES, 0)
         for alpha in WORK.alphas
     ]
     return min(loss for loss, _, _ in Parallel(-1)(calls))
@@ -68,7 +69,7 @@ def _ratio(first, second, n_rounds):
 def _against(peer, steps, words, column, n_rounds):
     import regexp
 
-    write_tables()
+    write_tables(N_ROWS if peer == "grid_search" else N_FITTED)
     own = [*REGEXP, *words, *TABLE, *SAME_TRAINING, ALPHAS, f"steps={steps}"]
     _ratio([sys.executable, __file__, peer, str(steps)], own, n_rounds)
     losses = np.loadtxt("loss.txt"), regexp.load().results[column].min()

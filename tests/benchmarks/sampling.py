@@ -60,10 +60,11 @@ def against_numpyro(flags):
     own = [*REGEXP, "bayes", f"dataset={train}", f"dataset.test={test}", "report=false"]
     peer = command_seconds([sys.executable, __file__, train, test])
     print(f"NumPyro: log-likelihood {np.loadtxt('likelihood.txt'):.3f} in {peer:.1f} s")
-    for words in ("", "posterior.chains=2 posterior.warmup=100 posterior.draws=100"):
-        taken = command_seconds([*own, f"model.hidden=[{N_UNITS}]", *words.split()])
+    for n_draws in (50, 100, 200):  # A quarter, a half and all of the default run.
+        length = f"posterior.draws={n_draws}", f"posterior.warmup={n_draws // 2}"
+        taken = command_seconds([*own, f"model.hidden=[{N_UNITS}]", *length])
         likelihood = -regexp.load().results["holdout_nll"][0]
-        print(f"regexp {words}: {likelihood:.3f} in {taken:.1f} s, {taken / peer:.2f} of that time")
+        print(f"regexp, {n_draws} draws: {likelihood:.3f} in {taken:.1f} s ({taken / peer:.2f})")
 
 
 if __name__ == "__main__":
