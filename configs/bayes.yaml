@@ -8,7 +8,7 @@ defaults:
 
 command: bayes
 model:
-  activation: tanh # trajectories follow a smooth network further, and its intervals hold better
+  activation: auto # tanh for the samplers, and relu for laplace
 prior:
   eta: auto # the weights' prior deviation; auto learns it
   groups: layer # one learned eta for each layer, or shared, or one for each input

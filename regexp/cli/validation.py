@@ -25,6 +25,10 @@ def to_job(config: Config, typed: Sequence[str], arguments: Sequence[str]) -> Jo
     for group in keys.GROUPS:
         if group in own:
             own[group] = _with_own_keys(group, own[group])
+    if own["model"].get("activation") == "auto":
+        # Samplers follow a smooth network further. The evidence lets a wide one of them overfit.
+        samples = "chains" in own.get("posterior", ())
+        own["model"]["activation"] = "tanh" if samples else "relu"
     if config["command"] == "compare":
         own |= _comparison(config, typed)
     own |= {"overrides": {key: cell(config, key) for key in typed}, "arguments": arguments}

@@ -75,6 +75,9 @@ def _iterate(member: Laplace, device: str, tick: Tick) -> list[Arrays]:
     fit, theta = member.fit, member.fit.initial()[None]
     joint, energy = Joint(fit, member.prior), Energy([fit], theta)
     scales = joint.scales(theta[0].numpy(), float(energy.misfit()), None)
+    if joint.learns_noise:
+        # From below, σ settles where a wide network interpolates. So it starts with all as noise.
+        scales = Scales(1.0, scales.prior)
     for iteration in range(member.iterations):
         with torch.no_grad():
             energy.condition_([joint], [scales])

@@ -44,7 +44,9 @@ def halves():
     for words in ("resample=halves dataset.n=200", "resample=fresh dataset.n=100"):
         results = run(f"train dataset=mixture alpha=[1e-3,1e-2] dataset.seed=range(40) {words}")
         print(
-            words, results.results.groupby("alpha")[columns].agg(["mean", "sem"]).round(4), sep="\n"
+            words,
+            results.results.groupby("alpha")[columns].agg(["mean", "sem"]).round(4).to_string(),
+            sep="\n",
         )
 
 

@@ -25,7 +25,7 @@ NEEDS = {
     "resample=fresh": "dataset=sine",
     "stopping=patience": "stopping.patience=2 optimizer.lr=0.3",
     "stopping=converged": "stopping.patience=2 stopping.tolerance=0.05",
-    "stopping=generalization_loss": "stopping.threshold=0.01 optimizer.lr=0.3",
+    "stopping=generalization_loss": "stopping.threshold=0.01 optimizer.lr=1",
 }
 OPTIONS = [f"{group}={name}" for group in keys.GROUPS[:-1] for name in keys.options(group)]
 PENALTIES = [

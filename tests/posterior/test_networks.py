@@ -73,3 +73,9 @@ def test_a_chain_is_the_same_alone_as_in_a_multirun(run):
         for words in ("prior.eta=0.5", "-m prior.eta=0.2,0.5")
     )
     assert alone["holdout_loss"][0] == pytest.approx(fused["holdout_loss"][3], rel=1e-6)
+
+
+def test_only_the_samplers_get_tanh_units_by_default(run):
+    words = f"{BRIEF} -m posterior=hmc,laplace posterior.iterations=1"
+    models = [job["config"]["model"] for job in run(words).jobs.values()]
+    assert [model["activation"] for model in models] == ["tanh", "relu"]
