@@ -45,7 +45,7 @@ def restore(
             "If you trust it, pass --trust-code (in Python, trust_code=True)."
         )
     schema = TypeAdapter(Schema).validate_python(description["schema"])
-    scaling = {name: arrays.pop(name) for name in Scaler.ARRAYS}
+    scaling = {name: arrays[name] for name in Scaler.ARRAYS}
     scaler = Scaler(**scaling, log_target=description["log_target"])
     common = model, schema.task, int(description["n_outputs"]), scaler, arrays["theta"]
     if "sigma" not in arrays:

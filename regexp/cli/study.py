@@ -4,7 +4,6 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,11 +67,14 @@ def _carry_out(
     request: Request, planned: Sequence["Planned"], out: Path | None, verbose: bool
 ) -> Path:
     from regexp import execution
-    from regexp.cli import launchers
     from regexp.results.terminal import near
 
-    claim = execution.open_folder if request.fused else partial(launchers.open_folder, request)
-    folder = claim(planned, out)
+    if request.fused:
+        folder = execution.open_folder(planned, out)
+    else:
+        from regexp.cli import launchers
+
+        folder = launchers.open_folder(request, planned, out)
     try:
         with folder:
             folder.mark_latest()

@@ -79,7 +79,8 @@ class Library:
             train, test = splits.hold_out(
                 train, holdout.fraction, stream((holdout.seed,), "holdout")
             )
-            table = replace(table, notes=(*table.notes, *_lopsided(train, test, holdout.fraction)))
+            for note in _lopsided(train, test, holdout.fraction):
+                table = replace(table, notes=(*table.notes, note))
         return Source(dataset, table, train, test, numbers, shape)
 
 

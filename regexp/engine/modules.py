@@ -14,7 +14,7 @@ NORMALIZATIONS = (nn.LayerNorm, nn.RMSNorm, nn.GroupNorm, nn.modules.batchnorm._
 PROBE_ROWS = 4
 
 
-def _tensors(module: nn.Module) -> dict[str, Tensor]:
+def tensors_of(module: nn.Module) -> dict[str, Tensor]:
     """Parameters, and the running statistics that each network must keep for itself."""
     named = (*module.named_parameters(), *module.named_buffers())
     return {name: tensor for name, tensor in named if tensor.is_floating_point()}
@@ -23,7 +23,7 @@ def _tensors(module: nn.Module) -> dict[str, Tensor]:
 def _blocks(module: nn.Module) -> tuple[Block, ...]:
     """A weight is a trained tensor of two or more axes, outside a normalization layer."""
     blocks, layers = [], {}
-    for name, tensor in _tensors(module).items():
+    for name, tensor in tensors_of(module).items():
         owner, _, leaf = name.rpartition(".")
         shape = tuple(tensor.shape)
         normalizes = isinstance(module.get_submodule(owner), NORMALIZATIONS)
@@ -83,7 +83,7 @@ class Module(Architecture):
             return self.factory()
 
     def initial(self, rng: np.random.Generator) -> Tensor:
-        tensors = _tensors(self.module(int(rng.integers(2**62))))
+        tensors = tensors_of(self.module(int(rng.integers(2**62))))
         return torch.cat([tensor.detach().flatten().double() for tensor in tensors.values()])
 
     def stack(self, theta: Tensor, n_groups: int, dtype: torch.dtype) -> Networks:

@@ -10,6 +10,7 @@ from regexp.data.rows import Task
 from regexp.data.scaling import Scaler
 from regexp.engine.evaluation import outputs
 from regexp.engine.fit import build
+from regexp.engine.modules import tensors_of
 from regexp.engine.networks import Architecture
 from regexp.settings import Model
 from regexp.statistics.losses import average
@@ -64,7 +65,7 @@ class Exported(nn.Module):
         self.networks = nn.ModuleList()
         for theta in torch.tensor(predictor.theta):
             network = predictor.architecture.module().to(theta.dtype)
-            tensors = dict((*network.named_parameters(), *network.named_buffers()))
+            tensors = tensors_of(network)
             for name, values in predictor.architecture.named(theta).items():
                 tensors[name].data.copy_(values)
             self.networks.append(network)

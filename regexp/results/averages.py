@@ -32,8 +32,8 @@ def averaged(
         )
         rows = rows[~(whole_job & rows.duplicated([*merged.job_keys, *by]))]
     numbers = [c for c in rows.columns if rows[c].dtype.kind in "fiu" and c != "job"]
-    for column in (c for c in columns if c not in (*numbers, *by)):
-        raise UserError(f"--columns {column} cannot be averaged. Add it to --by instead.")
+    if words := [column for column in columns if column not in (*numbers, *by)]:
+        raise UserError(f"--columns {words[0]} cannot be averaged. Add it to --by instead.")
     present = [column for column in numbers if rows[column].count()]
     wanted = columns or [column for column in HEADLINE if column in present] or present
     groups = rows.groupby(list(by), dropna=False, sort=False)
@@ -49,9 +49,9 @@ def _summary(merged: Merged, rows: pd.DataFrame, columns: Sequence[str]) -> dict
     summary: dict[str, float] = {"n": len(rows)}
     if "status" in rows and (n_failed := int((rows["status"] != "ok").sum())):
         return summary | {"n_failed": n_failed}
-    records = [merged.record(row) for _, row in rows.drop_duplicates(merged.job_keys).iterrows()]
+    records = [merged.record(row) for row in rows[merged.job_keys].to_dict("records")]
     _require_one_unit(records)
-    holdouts = _shared_holdouts(merged, rows)
+    holdouts = _shared_holdouts(records) if "n_holdout" in rows else None
     for column in columns:
         values = rows[column]
         if holdouts is None:
@@ -66,12 +66,10 @@ def _summary(merged: Merged, rows: pd.DataFrame, columns: Sequence[str]) -> dict
 
 def _require_one_unit(records: Sequence[dict[str, Any]]) -> None:
     """Files with the same target may be averaged: they can be splits of one table."""
-    units = {
-        (r["config"]["dataset"]["name"], *r["data"]["targets"], bool(r["data"]["classes"])): r[
-            "data"
-        ]
-        for r in records
-    }
+    units = {}
+    for record in records:
+        data, kind = record["data"], record["config"]["dataset"]["name"]
+        units[kind, *data["targets"], bool(data["classes"])] = data
     if len(units) > 1:
         one, other, *_ = (f"{'+'.join(d['targets'])} of {d['name']}" for d in units.values())
         raise UserError(
@@ -80,11 +78,8 @@ def _require_one_unit(records: Sequence[dict[str, Any]]) -> None:
         )
 
 
-def _shared_holdouts(merged: Merged, rows: pd.DataFrame) -> np.ndarray | None:
+def _shared_holdouts(records: Sequence[dict[str, Any]]) -> np.ndarray | None:
     """Each row's holdout seed, if several holdouts were drawn from the same table."""
-    if "n_holdout" not in rows:
-        return None
-    records = [merged.record(row) for _, row in rows.iterrows()]
     seeds = np.array([record["config"]["holdout"]["seed"] for record in records])
     shared = all(record["data"]["shared_holdouts"] for record in records)
     return seeds if shared and len(set(seeds)) > 1 else None

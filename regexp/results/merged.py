@@ -53,7 +53,7 @@ class Merged:
     def by_job(self, table: pd.DataFrame) -> list[pd.DataFrame]:
         return [rows for _, rows in table.groupby(self.job_keys, sort=False)]
 
-    def record(self, row: pd.Series) -> dict[str, Any]:
+    def record(self, row: pd.Series | dict[Any, Any]) -> dict[str, Any]:
         """What run.json says of a row's job."""
         run = self.runs[row["run"]] if "run" in row else next(iter(self.runs.values()))
         return run.jobs[int(row["job"])]

@@ -19,19 +19,20 @@ MAX_VALUES = 2_000_000_000
 
 def encode(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
     """x, as (rows, features), from a frame that has training's inputs as text or typed."""
-    columns = input_cells(frame, schema)
-    notation = notation_like(columns, schema, frame.attrs.get("delimiter"))
+    columns, notation = input_cells(frame, schema)
     return build_x(columns, schema, notation, np.arange(len(frame)))
 
 
-def input_cells(frame: pd.DataFrame, schema: Schema) -> dict[str, pa.ChunkedArray]:
+def input_cells(frame: pd.DataFrame, schema: Schema) -> tuple[dict[str, pa.ChunkedArray], Notation]:
+    """A frame's inputs under training's names, and how it spells them."""
     position = {str(name): i for i, name in enumerate(frame.columns)}
     found = require_columns([column.name for column in schema.inputs], position, "The table")
     twice = set(map(str, frame.columns[frame.columns.duplicated()])) & set(found.values())
     if twice:
         raise UserError(f"The table has two columns named {listing(sorted(twice))}. Rename one.")
     series = {name: frame.iloc[:, position[own]] for name, own in found.items()}
-    return {c.name: _with_na_level(from_series(series[c.name]), c) for c in schema.inputs}
+    columns = {c.name: _with_na_level(from_series(series[c.name]), c) for c in schema.inputs}
+    return columns, notation_like(columns, schema, frame.attrs.get("delimiter"))
 
 
 def _with_na_level(cells: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:

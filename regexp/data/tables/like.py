@@ -32,8 +32,7 @@ def read_cells(path: Path, schema: Schema) -> pd.DataFrame:
 
 def surprises(frame: pd.DataFrame, schema: Schema) -> list[str]:
     """Notes on the cells that `encode` takes for gaps: unseen levels, and words among numbers."""
-    columns = input_cells(frame, schema)
-    notation = notation_like(columns, schema, frame.attrs.get("delimiter"))
+    columns, notation = input_cells(frame, schema)
     return [note for c in schema.inputs for note in _verdict(columns[c.name], c, notation).notes]
 
 
