@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from regexp.cli.main import COMMANDS, STUDIES
+from regexp.cli.main import COMMANDS
+from regexp.studies import STUDIES
 
 
 def complete(arguments: Sequence[str]) -> None:

@@ -21,11 +21,11 @@ from yaml import YAMLError
 
 from regexp.cli import keys
 from regexp.cli.idle import require_effect
-from regexp.cli.main import STUDIES
 from regexp.cli.overrides import MAX_JOBS, Grammar, for_hydra, key_of, value_of
 from regexp.cli.validation import to_job
 from regexp.errors import UserError
 from regexp.settings import Job
+from regexp.studies import STUDIES
 
 
 @contextmanager

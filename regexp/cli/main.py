@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from regexp.errors import UserError, suggestion
+from regexp.studies import STUDIES
 
-STUDIES = ("train", "cv", "compare", "bayes", "spectrum")
 COMMANDS = (*STUDIES, "show", "predict")
 USAGE = """\
 regexp: which regularizer, how much of it, and what it did to bias and variance.

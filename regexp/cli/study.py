@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from hydra._internal.utils import get_args_parser
 
 from regexp.cli.composition import Request, as_user_errors
-from regexp.cli.main import STUDIES
 from regexp.cli.progress import progress_bar
 from regexp.errors import UserError, suggestion
+from regexp.studies import STUDIES
 
 if TYPE_CHECKING:
     from regexp.api import Run

@@ -1,7 +1,7 @@
 """A fit is plain data: a recipe, strengths, rows and a seed. So is its result."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from typing import NotRequired, TypedDict
 
 import numpy as np
@@ -10,20 +10,9 @@ import torch
 from regexp.data.randomness import stream
 from regexp.data.rows import Rows
 from regexp.data.scaling import Scaler, Scaling, fit_scaler
-from regexp.engine.dense import Dense
-from regexp.engine.modules import Module
+from regexp.engine.building import build
 from regexp.engine.networks import Architecture
-from regexp.engine.user_code import blamed, locate
 from regexp.settings import Model, Optimizer, Penalty, Schedule, Stopping
-
-
-@lru_cache(maxsize=64)
-def build(model: Model, n_inputs: int, n_outputs: int) -> Architecture:
-    if model.target is None:
-        return Dense(n_inputs, model.hidden, n_outputs, model.activation)
-    with blamed("model._target_", model.target):
-        factory = partial(locate(model.target), n_inputs=n_inputs, n_outputs=n_outputs)
-        return Module(partial(factory, **model.args), n_inputs, n_outputs)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from regexp.data.rows import Task
 from regexp.data.scaling import Scaler
+from regexp.engine.building import build
 from regexp.engine.evaluation import outputs
-from regexp.engine.fit import build
 from regexp.engine.modules import tensors_of
 from regexp.engine.networks import Architecture
 from regexp.settings import Model

@@ -8,11 +8,14 @@ from torch import Tensor
 
 from regexp.data.rows import Rows
 from regexp.engine.batches import Batch, Feed, whole
-from regexp.engine.evaluation import mean_loss, outputs, thinned
+from regexp.engine.evaluation import outputs, row_slices
 from regexp.engine.fit import Fit, Fitted
+from regexp.engine.losses import Loss
+from regexp.engine.networks import Networks
 from regexp.engine.schedules import alpha_factors, rates
 from regexp.engine.stepper import Stepper
 from regexp.engine.stopping import Watch, check_interval
+from regexp.engine.thinning import thinned
 from regexp.statistics.losses import average
 
 HISTORY = ("step", "train_loss", "holdout_loss", "stopping_loss", "penalty", "alpha", "lr")
@@ -168,3 +171,12 @@ def _predict(group: Sequence[Fit], theta: Tensor, rows: Rows) -> list[np.ndarray
     if not fit.recipe.mc_samples:
         return list(run(theta))
     return [average(run(thinned(*each)), task) for each in zip(group, theta, strict=True)]
+
+
+def mean_loss(networks: Networks, loss: Loss, batch: Batch) -> np.ndarray:
+    """(nets,): the unpenalized loss, with no noise."""
+    total = batch.x.new_zeros(networks.shape)
+    for piece in row_slices(networks, batch.x.shape[1]):
+        values = networks.forward(batch.x[:, piece])
+        total += loss.value(values, batch.y[..., piece], batch.pull[..., piece])
+    return total.flatten().double().cpu().numpy() / loss.factor

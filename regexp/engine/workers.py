@@ -30,11 +30,6 @@ OUT_OF_MEMORY = Failure("the GPU ran out of memory")
 Outcome = Sequence[Any] | Failure
 
 
-def available_cores() -> int:
-    """The cores that this process may use. Slurm and containers grant them by affinity."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 @contextmanager
 def one_thread() -> Iterator[None]:
     before = torch.get_num_threads()

@@ -1,1 +1,3 @@
-"""One module a command: which fits it needs, and the tables that their predictions make."""
+"""One folder for each command. This file imports nothing, so that help is instant."""
+
+STUDIES = ("train", "cv", "compare", "bayes", "spectrum")

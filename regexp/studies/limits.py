@@ -1,9 +1,8 @@
 """Requests too large to be meant, refused before anything is allocated."""
 
-import os
-
 from regexp.data.source import N_FRESH_HOLDOUT
 from regexp.data.synthetic import MAKERS
+from regexp.engine.resources import available_bytes
 from regexp.errors import UserError
 from regexp.settings import MAX_STEPS, Job
 from regexp.studies import defaults
@@ -20,9 +19,7 @@ def _require(figure: float, limit: int, what: str, advice: str) -> None:
 
 
 def _require_memory(n_bytes: float, advice: str) -> None:
-    known = "SC_PHYS_PAGES" in getattr(os, "sysconf_names", {})
-    present = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if known else 2**36
-    _require(n_bytes / 2**20, present // 2**20, "MB of memory, by estimate", advice)
+    _require(n_bytes / 2**20, available_bytes() // 2**20, "MB of memory, by estimate", advice)
 
 
 def require_drawable(job: Job) -> None:

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Protocol, cast
 
-import torch
-
 from regexp.data.source import Library
+from regexp.engine.devices import machine_for, require_device
 from regexp.engine.fit import Fit, Strengths
 from regexp.engine.packing import step_seconds
 from regexp.engine.user_code import source
 from regexp.engine.work import Failure, Machine, Study
-from regexp.engine.workers import available_cores
-from regexp.errors import UserError
 from regexp.settings import Job
 from regexp.studies import limits
 from regexp.studies.findings import Findings, failed
@@ -23,8 +20,6 @@ from regexp.studies.requirements import require_data
 
 # A wave is long enough to fill its stacks, and short enough that its tables soon reach the disk.
 WAVE_SECONDS, WAVE_BYTES = 30, 2**28
-# Below this much work for a core, starting a GPU takes longer than it saves.
-GPU_SECONDS = 60
 
 
 class Command(Protocol):
@@ -83,7 +78,7 @@ def plan(jobs: Sequence[Job], first_number: int = 0) -> list[Planned]:
     library, planned, n_fits = Library(), [], 0
     for number, job in enumerate(jobs, first_number):
         limits.require_drawable(job)
-        _require_device(job.device)
+        require_device(job.device)
         problem = Problem(number, job, library.source(job.dataset, job.split, job.holdout))
         require_data(problem)
         own = command_of(job).n_fits(problem)
@@ -105,29 +100,12 @@ def _fit_seconds(problem: Problem) -> float:
     return n_moves * step_seconds(fit) * len(problem.train) / fit.width
 
 
-def _require_device(device: str) -> None:
-    if (
-        device.startswith("cuda")
-        and int(device.partition(":")[2] or 0) >= torch.cuda.device_count()
-    ):
-        raise UserError(
-            f"device={device} needs a CUDA GPU, and torch finds {torch.cuda.device_count()}. "
-            "Set device=cpu, or install torch's CUDA build."
-        )
-
-
 def waves(planned: Sequence[Planned]) -> Iterator[tuple[list[Planned], Machine]]:
     """Runs of consecutive jobs, each with the machine that it asks for."""
-    worth_a_gpu = sum(each.seconds for each in planned) > GPU_SECONDS * available_cores() / 2
+    seconds = sum(each.seconds for each in planned)
 
     def machine(job: Job) -> Machine:
-        device = job.device
-        if device == "auto":
-            device = "cuda" if worth_a_gpu and torch.cuda.is_available() else "cpu"
-        n_workers = (
-            available_cores() if job.workers == "auto" else min(job.workers, 4 * available_cores())
-        )
-        return Machine(n_workers if device == "cpu" else 1, device)
+        return machine_for(job, seconds)
 
     wave: list[Planned] = []
     for each, following in zip(planned, [*planned[1:], None], strict=True):

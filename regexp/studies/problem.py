@@ -12,7 +12,8 @@ from regexp.data.rows import Rows
 from regexp.data.scaling import Scaling, target_moments
 from regexp.data.source import Source
 from regexp.data.synthetic import MAKERS
-from regexp.engine.fit import Fit, Recipe, Strengths, build
+from regexp.engine.building import build
+from regexp.engine.fit import Fit, Recipe, Strengths
 from regexp.engine.networks import Architecture
 from regexp.settings import Job, Model
 from regexp.statistics.intervals import Design

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 from regexp.data.rows import Rows
-from regexp.engine.evaluation import thinned
 from regexp.engine.fit import Fit, Fitted
 from regexp.engine.predictor import Predictor
+from regexp.engine.thinning import thinned
 from regexp.engine.work import Study, together
 from regexp.statistics import selection
 from regexp.statistics.decomposition import decompose
