@@ -21,7 +21,7 @@ DATA_BYTES = 2**28
 STEP_COST, GROUP_COST = 60e-6, 3e-6
 
 
-def gathered(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     """The items that share a key, in order of first appearance."""
     by_key = defaultdict(list)
     for item in items:
@@ -122,7 +122,7 @@ def stacks(
     def cost(groups: Sequence[Sequence[T]]) -> float:
         return _cost(fit_of(groups[0][0]), len(groups), len(groups[0]))
 
-    rectangles = [rectangle for groups in families for rectangle in gathered(groups, len)]
+    rectangles = [rectangle for groups in families for rectangle in group_by(groups, len)]
     total, found = sum(map(cost, rectangles)), []
     for groups in rectangles:
         share = replace(machine, n_workers=max(1, round(machine.n_workers * cost(groups) / total)))
@@ -135,5 +135,5 @@ def stacks(
 
 @pack.register
 def _(first: Fit, fits: Sequence[Fit], machine: Machine) -> list[Stack]:
-    families = (gathered(alike, _group_key) for alike in gathered(fits, stack_key))
+    families = (group_by(alike, _group_key) for alike in group_by(fits, stack_key))
     return stacks(families, lambda fit: fit, train, machine)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from regexp.engine.packing import gathered
+from regexp.engine.packing import group_by
 from regexp.engine.work import Failure, Machine, Stack, Store, Study, pack
 from regexp.engine.workers import OUT_OF_MEMORY, one_thread, run_stacks
 
@@ -42,7 +42,7 @@ class Runner:
     def _compute(self, members: Sequence[Any], machine: Machine) -> dict[Any, Any]:
         results: dict[Any, Any] = {}
         waiting = []
-        for stack in (s for kind in gathered(members, type) for s in pack(kind[0], kind, machine)):
+        for stack in (s for kind in group_by(members, type) for s in pack(kind[0], kind, machine)):
             if self.store and (stored := self.store.load(_key(stack))):
                 results.update(zip(stack.members, stored, strict=True))
             else:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from regexp.engine.fit import Fit
-from regexp.engine.packing import gathered, stack_key, stacks
+from regexp.engine.packing import group_by, stack_key, stacks
 from regexp.engine.work import Arrays, Machine, Stack, Tick, pack
 from regexp.posterior.energy import Energy
 from regexp.posterior.joint import Joint, Scales
@@ -104,5 +104,5 @@ def _family(chain: Chain) -> Hashable:
 
 @pack.register
 def _(first: Chain, chains: Sequence[Chain], machine: Machine) -> list[Stack]:
-    families = (gathered(alike, lambda c: c.fit.train) for alike in gathered(chains, _family))
+    families = (group_by(alike, lambda c: c.fit.train) for alike in group_by(chains, _family))
     return stacks(families, lambda chain: chain.fit, sample, machine)

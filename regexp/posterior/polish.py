@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from regexp.engine.fit import Fit
-from regexp.engine.packing import gathered, stack_key, stacks
+from regexp.engine.packing import group_by, stack_key, stacks
 from regexp.engine.work import Arrays, Machine, Stack, Tick, pack
 from regexp.posterior.energy import Energy
 from regexp.posterior.joint import Joint, Scales
@@ -64,6 +64,6 @@ def _densities(
 
 @pack.register
 def _(first: Polish, members: Sequence[Polish], machine: Machine) -> list[Stack]:
-    alike = gathered(members, lambda member: stack_key(member.fit))
-    families = map(partial(gathered, key=lambda member: member.fit.train), alike)
+    alike = group_by(members, lambda member: stack_key(member.fit))
+    families = map(partial(group_by, key=lambda member: member.fit.train), alike)
     return stacks(families, lambda member: member.fit, _polish, machine)

@@ -44,22 +44,22 @@ def conclude(
             raise ArithmeticError("the refit on all rows diverged; lower optimizer.lr")
         models |= {ids[trial]: model for trial, model in zip(featured, again, strict=True) if model}
 
-    def gathered(detail: Detail, among: Iterable[Trial]) -> pd.DataFrame | None:
+    def table_of(detail: Detail, among: Iterable[Trial]) -> pd.DataFrame | None:
         parts = {ids[t]: part for t in among if (part := detail(problem, t)) is not None}
         return pd.concat(parts, names=["id", None]).reset_index("id") if parts else None
 
     tables = {
         "results": pd.DataFrame([scores.result_row(problem, *each) for each in enumerate(trials)]),
         "columns": problem.source.table.columns,
-        "folds": gathered(details.folds, trials),
-        "history": gathered(details.history, trials),
-        "inputs": gathered(details.inputs, trials),
-        "predictions": gathered(details.predictions, featured),
-        "baselines": gathered(lambda _, trial: _against(problem, trial, baselines), featured),
+        "folds": table_of(details.folds, trials),
+        "history": table_of(details.history, trials),
+        "inputs": table_of(details.inputs, trials),
+        "predictions": table_of(details.predictions, featured),
+        "baselines": table_of(lambda _, trial: _against(problem, trial, baselines), featured),
     }
     if drawable(problem):
         tables |= {
-            "curves": gathered(details.curves, _drawn(sound, chosen)),
+            "curves": table_of(details.curves, _drawn(sound, chosen)),
             "points": details.points(problem),
         }
     found = {name: table for name, table in tables.items() if table is not None}

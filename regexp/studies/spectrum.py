@@ -8,7 +8,7 @@ import pandas as pd
 
 from regexp.engine.curvature import Curvature, penalized
 from regexp.engine.fit import Fit, Fitted
-from regexp.engine.packing import gathered
+from regexp.engine.packing import group_by
 from regexp.engine.work import Study, alongside, together
 from regexp.settings import Optimizer, Stopping
 from regexp.statistics.curvature import shrinkage
@@ -32,7 +32,7 @@ def n_fits(problem: Problem) -> int:
 
 
 def study(problem: Problem) -> Study[Findings]:
-    by_noise = gathered(grids.settings(problem, problem.job), _unpenalized)
+    by_noise = group_by(grids.settings(problem, problem.job), _unpenalized)
     work = together([_path(problem, settings) for settings in by_noise])
     paths, simple = yield from alongside(work, baselines(problem))
     trials, tables = zip(*(pair for path in paths for pair in path), strict=True)
