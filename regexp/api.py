@@ -15,7 +15,7 @@ from regexp.results.stored import StoredRun
 if TYPE_CHECKING:
     from torch import nn
 
-    from regexp.engine.predictor import Predictor
+    from regexp.networks.predictor import Predictor
 
 Inputs = pd.DataFrame | str | PathLike[str]
 

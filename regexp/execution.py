@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from regexp.data.synthetic import MAKERS
-from regexp.engine.runner import Runner
-from regexp.engine.work import Machine, Study, together
 from regexp.results.folder import RunFolder, claim
+from regexp.runtime.runner import Runner
+from regexp.runtime.work import Machine, Study, together
 from regexp.saved_models import flatten
 from regexp.studies.findings import Findings
 from regexp.studies.plan import Planned, waves

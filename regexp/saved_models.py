@@ -8,11 +8,13 @@ from pydantic import TypeAdapter
 
 from regexp.data.scaling import Scaler
 from regexp.data.tables import Schema
-from regexp.engine.predictor import Predictor
 from regexp.errors import UserError
+from regexp.networks.predictor import Predictor
 from regexp.settings import Model
 
-SHIPPED_CODE = (None, "regexp.engine.cnn.small_cnn")
+SHIPPED_CODE = (None, "regexp.networks.cnn.small_cnn")
+# Where shipped code lay when format 1 was released, and where it lies now.
+MOVED_CODE = {"regexp.engine.cnn.small_cnn": "regexp.networks.cnn.small_cnn"}
 
 
 def flatten(
@@ -39,6 +41,8 @@ def restore(
     description: Mapping[str, Any], arrays: dict[str, np.ndarray], trust_code: bool
 ) -> tuple[Predictor, Schema]:
     model = Model.model_validate(description["model"])
+    if model.target in MOVED_CODE:
+        model = model.model_copy(update={"target": MOVED_CODE[model.target]})
     if model.target not in SHIPPED_CODE and not trust_code:
         raise UserError(
             f"This model is made by the code {model.target}, which opening a run does not execute. "

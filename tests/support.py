@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from regexp.data.rows import Data
-from regexp.engine.fit import Fit, Recipe, Strengths
-from regexp.engine.runner import Runner
-from regexp.engine.work import Failure, Machine
+from regexp.runtime.runner import Runner
+from regexp.runtime.work import Failure, Machine
 from regexp.settings import Model, Optimizer, Penalty
+from regexp.training.fit import Fit, Recipe, Strengths
 
 ROOT = Path(__file__).parent.parent
 LINEAR, MLP = Model(name="linear"), Model(name="mlp", hidden=(7, 5))

@@ -21,11 +21,11 @@ from regexp.cli import quoting
 from regexp.cli.composition import Request, as_user_errors, job_from
 from regexp.cli.hydra_app import run_hydra
 from regexp.cli.overrides import for_hydra, key_of, names_a_file
-from regexp.engine.resources import available_cores
 from regexp.errors import UserError
 from regexp.results.folder import WORK, RunFolder, claim, lock_of
 from regexp.results.stored import StoredRun, read_manifest
 from regexp.results.tables import read_csv
+from regexp.runtime.resources import available_cores
 from regexp.studies.findings import failed
 from regexp.studies.plan import Planned, plan
 

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from regexp.engine.fit import Fit
-from regexp.engine.packing import group_by, stack_key, stacks
-from regexp.engine.work import Arrays, Machine, Stack, Tick, pack
 from regexp.posterior.energy import Energy
 from regexp.posterior.joint import Joint, Scales
 from regexp.posterior.samplers import SAMPLERS, Point, Sampler
+from regexp.runtime.packing import group_by, stack_key, stacks
+from regexp.runtime.work import Arrays, Machine, Stack, Tick, pack
 from regexp.settings import Posterior, Prior
+from regexp.training.fit import Fit
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from regexp.engine.batches import whole
-from regexp.engine.fit import Fit
-from regexp.engine.lbfgs import Search
-from regexp.engine.losses import LOSSES
+from regexp.networks.losses import LOSSES
 from regexp.posterior.joint import Joint, Scales
+from regexp.training.batches import whole
+from regexp.training.fit import Fit
+from regexp.training.lbfgs import Search
 
 
 class Energy:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regexp.engine.fit import Fit
-from regexp.engine.networks import Architecture
+from regexp.networks.architecture import Architecture
 from regexp.settings import Prior
+from regexp.training.fit import Fit
 
 # The shape a and scale b of the inverse gamma priors. A small b puts no floor under clean data.
 SIGMA_PRIOR = (0.5, 1e-4)

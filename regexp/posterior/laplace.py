@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from regexp.engine.derivatives import GaussNewton
-from regexp.engine.fit import Fit
-from regexp.engine.work import Arrays, Machine, Stack, Tick, pack
+from regexp.networks.derivatives import GaussNewton
 from regexp.posterior.energy import Energy
 from regexp.posterior.joint import Joint, Scales
+from regexp.runtime.work import Arrays, Machine, Stack, Tick, pack
 from regexp.settings import Prior
+from regexp.training.fit import Fit
 
 MOST_PARAMETERS = 6000
 SETTLED = 1e-4

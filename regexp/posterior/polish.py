@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 import torch
 
-from regexp.engine.fit import Fit
-from regexp.engine.packing import group_by, stack_key, stacks
-from regexp.engine.work import Arrays, Machine, Stack, Tick, pack
 from regexp.posterior.energy import Energy
 from regexp.posterior.joint import Joint, Scales
+from regexp.runtime.packing import group_by, stack_key, stacks
+from regexp.runtime.work import Arrays, Machine, Stack, Tick, pack
 from regexp.settings import Prior
+from regexp.training.fit import Fit
 
 # Factors on the draw's σ². With 1 among them, the best mode is at least as dense as the draw.
 GRID = tuple(2 ** (power / 4) for power in (-12, -8, -6, -4, -3, -2, -1, 0, 1, 4))

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from regexp.data.randomness import stream
-from regexp.engine.derivatives import jacobians
-from regexp.engine.predictor import Predictor
+from regexp.networks.derivatives import jacobians
+from regexp.networks.predictor import Predictor
 from regexp.statistics import mixtures
 
 N_LOGIT_DRAWS = 256

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from regexp.data.scaling import target_moments
-from regexp.engine.fit import Strengths
-from regexp.engine.predictor import Predictor
-from regexp.engine.work import Study, alongside, together
 from regexp.errors import UserError
+from regexp.networks.predictor import Predictor
 from regexp.posterior.joint import Scales, sigma_unit
 from regexp.posterior.laplace import MOST_PARAMETERS
+from regexp.runtime.work import Study, alongside, together
 from regexp.statistics.losses import log_probabilities
 from regexp.studies.baselines import baselines
 from regexp.studies.findings import Findings, conclude
@@ -20,6 +19,7 @@ from regexp.studies.inference import Estimate, Inference, infer, settings
 from regexp.studies.problem import FINAL, REPLICATE, Problem, Setting
 from regexp.studies.requirements import repeatable
 from regexp.studies.trial import DECOMPOSED_ROWS, Trial, decomposition
+from regexp.training.fit import Strengths
 
 DIAGNOSED_VALUES = 40
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from regexp.engine.work import Study, alongside, together
+from regexp.runtime.work import Study, alongside, together
 from regexp.statistics.selection import clearly_lower
 from regexp.studies import grids, methods, mix, scores
 from regexp.studies.baselines import baselines

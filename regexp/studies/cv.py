@@ -1,6 +1,6 @@
 """`regexp cv`: the whole path of strengths, and the choice among them that the folds make."""
 
-from regexp.engine.work import Study, alongside
+from regexp.runtime.work import Study, alongside
 from regexp.studies import grids
 from regexp.studies.baselines import baselines
 from regexp.studies.findings import Findings, conclude

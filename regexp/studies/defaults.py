@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regexp.engine.networks import Architecture
+from regexp.networks.architecture import Architecture
 from regexp.settings import Job
 
 NOISE_GRIDS = {

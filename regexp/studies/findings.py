@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from regexp.data.rows import digest
-from regexp.engine.predictor import Predictor
-from regexp.engine.work import Study, together
+from regexp.networks.predictor import Predictor
+from regexp.runtime.work import Study, together
 from regexp.studies import details, grids, scores
 from regexp.studies.baselines import Baseline
 from regexp.studies.problem import Problem

@@ -7,10 +7,10 @@ from math import prod
 
 import numpy as np
 
-from regexp.engine.fit import Strengths
 from regexp.settings import STRENGTHS, Job
 from regexp.studies import defaults
 from regexp.studies.problem import Problem, Setting
+from regexp.training.fit import Strengths
 
 N_EXTRA = 3
 

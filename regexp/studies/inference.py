@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from regexp.data.rows import Rows
-from regexp.engine.fit import Fit, Recipe, Strengths
-from regexp.engine.work import Arrays, Study
 from regexp.posterior.chains import Chain
 from regexp.posterior.joint import Joint, Scales
 from regexp.posterior.laplace import Laplace
 from regexp.posterior.polish import GRID, Polish
 from regexp.posterior.predictive import Predictive
+from regexp.runtime.work import Arrays, Study
 from regexp.settings import Optimizer, Penalty, Posterior, Prior
 from regexp.studies import defaults
 from regexp.studies.problem import Problem
+from regexp.training.fit import Fit, Recipe, Strengths
 
 # Chains start from a short fit under a mild penalty, given as λ.
 START_STEPS, START_LAMBDA = 1000, 0.3

@@ -2,8 +2,8 @@
 
 from regexp.data.source import N_FRESH_HOLDOUT
 from regexp.data.synthetic import MAKERS
-from regexp.engine.resources import available_bytes
 from regexp.errors import UserError
+from regexp.runtime.resources import available_bytes
 from regexp.settings import MAX_STEPS, Job
 from regexp.studies import defaults
 from regexp.studies.problem import Problem

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from regexp.engine.fit import Strengths
-from regexp.engine.work import Study, together
+from regexp.runtime.work import Study, together
 from regexp.settings import Job
 from regexp.studies import methods
 from regexp.studies.defaults import rounded
 from regexp.studies.problem import Problem, Setting
 from regexp.studies.trial import Trial, cross_validate_
+from regexp.training.fit import Strengths
 
 N_ROUNDS = 3
 FACTOR = 2.5

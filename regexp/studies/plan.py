@@ -7,16 +7,16 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from regexp.data.source import Library
-from regexp.engine.devices import machine_for, require_device
-from regexp.engine.fit import Fit, Strengths
-from regexp.engine.packing import step_seconds
-from regexp.engine.user_code import source
-from regexp.engine.work import Failure, Machine, Study
+from regexp.networks.user_code import source
+from regexp.runtime.devices import machine_for, require_device
+from regexp.runtime.packing import step_seconds
+from regexp.runtime.work import Failure, Machine, Study
 from regexp.settings import Job
 from regexp.studies import limits
 from regexp.studies.findings import Findings, failed
 from regexp.studies.problem import Problem
 from regexp.studies.requirements import require_data
+from regexp.training.fit import Fit, Strengths
 
 # A wave is long enough to fill its stacks, and short enough that its tables soon reach the disk.
 WAVE_SECONDS, WAVE_BYTES = 30, 2**28

@@ -12,13 +12,13 @@ from regexp.data.rows import Rows
 from regexp.data.scaling import Scaling, target_moments
 from regexp.data.source import Source
 from regexp.data.synthetic import MAKERS
-from regexp.engine.building import build
-from regexp.engine.fit import Fit, Recipe, Strengths
-from regexp.engine.networks import Architecture
+from regexp.networks.architecture import Architecture
+from regexp.networks.building import build
 from regexp.settings import Job, Model
 from regexp.statistics.intervals import Design
 from regexp.statistics.losses import row_losses
 from regexp.studies import defaults
+from regexp.training.fit import Fit, Recipe, Strengths
 
 # The first part of a fit's seed: what the fit is for.
 FINAL, FOLD, REPLICATE = range(3)

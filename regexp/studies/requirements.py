@@ -3,10 +3,10 @@
 from regexp.data import splits
 from regexp.data.source import require_positive_targets
 from regexp.data.synthetic import MAKERS
-from regexp.engine.penalties import PENALTIES, user_penalty
 from regexp.errors import UserError
 from regexp.settings import STRENGTHS, Job
 from regexp.studies.problem import Problem
+from regexp.training.penalties import PENALTIES, user_penalty
 
 
 def obstacle(problem: Problem, job: Job) -> str | None:

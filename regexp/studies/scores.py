@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from regexp.engine.predictor import Predictor
+from regexp.networks.predictor import Predictor
 from regexp.settings import STRENGTHS
 from regexp.statistics.losses import area_under_curve, predicted_classes
 from regexp.studies.problem import Problem, Setting

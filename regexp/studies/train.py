@@ -1,6 +1,6 @@
 """`regexp train`: fit at the given strengths."""
 
-from regexp.engine.work import Study, alongside, together
+from regexp.runtime.work import Study, alongside, together
 from regexp.studies import grids
 from regexp.studies.baselines import baselines
 from regexp.studies.findings import Findings, conclude

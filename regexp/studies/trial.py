@@ -8,15 +8,15 @@ import numpy as np
 import torch
 
 from regexp.data.rows import Rows
-from regexp.engine.fit import Fit, Fitted
-from regexp.engine.predictor import Predictor
-from regexp.engine.thinning import thinned
-from regexp.engine.work import Study, together
+from regexp.networks.predictor import Predictor
+from regexp.runtime.work import Study, together
 from regexp.statistics import selection
 from regexp.statistics.decomposition import decompose
 from regexp.statistics.losses import average
 from regexp.studies import grids
 from regexp.studies.problem import FINAL, FOLD, REPLICATE, Problem, Setting, design_of
+from regexp.training.fit import Fit, Fitted
+from regexp.training.thinning import thinned
 
 MAX_EXTENSIONS = 3
 DECOMPOSED_ROWS = 10_000

@@ -18,10 +18,10 @@ from workloads import BETAS
 
 def engine(work, device, dtype="float32", **noise):
     from regexp.data.rows import Data, Rows
-    from regexp.engine.fit import Fit, Recipe, Strengths
-    from regexp.engine.runner import Runner
-    from regexp.engine.work import Machine
+    from regexp.runtime.runner import Runner
+    from regexp.runtime.work import Machine
     from regexp.settings import Model, Optimizer, Penalty
+    from regexp.training.fit import Fit, Recipe, Strengths
 
     x, y = work.data()
     adam = Optimizer(name="adam", lr=work.rate, momentum=BETAS[0])
@@ -190,7 +190,7 @@ def _product_rate(device):
 
     import torch
 
-    from regexp.engine.products import fastest
+    from regexp.networks.products import fastest
 
     side = 1536 if device == "cpu" else 8192
     a = torch.randn(1, side, side, device=device)

@@ -97,7 +97,7 @@ def test_a_full_disk_leaves_no_partial_file_and_the_run_resumes(run, cli, monkey
 
 
 def test_jobs_that_finished_before_an_interruption_can_be_shown(cli, monkeypatch):
-    from regexp.engine import packing
+    from regexp.runtime import packing
     from regexp.studies import plan
 
     train = packing.train

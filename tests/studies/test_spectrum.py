@@ -4,9 +4,9 @@ import torch
 from numpy.testing import assert_allclose
 from support import LBFGS, compute, make_fit, make_rows, saved
 
-from regexp.engine import curvature
-from regexp.engine.derivatives import GaussNewton, as_function
+from regexp.networks.derivatives import GaussNewton, as_function
 from regexp.settings import Model
+from regexp.studies import hessian as curvature
 
 
 @pytest.mark.parametrize("dataset", ["friedman1", "concrete"])

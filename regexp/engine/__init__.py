@@ -1,1 +1,0 @@
-"""Trains many networks at once, as stacks, over all cores or on a GPU."""

@@ -1,0 +1,1 @@
+"""Architectures, their passes, and trained predictors."""

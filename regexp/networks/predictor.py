@@ -1,0 +1,87 @@
+"""A trained model: scaling, then one network or the average of several."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from regexp.data.rows import Task
+from regexp.data.scaling import Scaler
+from regexp.networks.architecture import Architecture
+from regexp.networks.building import build
+from regexp.networks.evaluation import outputs
+from regexp.networks.modules import tensors_of
+from regexp.settings import Model
+from regexp.statistics.losses import average
+
+PIECE_CELLS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """theta: (networks, parameters): an ensemble's members, dropout's thinned nets, or draws."""
+
+    model: Model
+    task: Task
+    n_outputs: int
+    scaler: Scaler
+    theta: np.ndarray
+
+    @property
+    def architecture(self) -> Architecture:
+        return build(self.model, len(self.scaler.centre), self.n_outputs)
+
+    def pieces(self, x: np.ndarray, width: int = 1) -> list[np.ndarray]:
+        """Rows, few enough at a time to hold every network's outputs, or `width` for each."""
+        size = max(1, PIECE_CELLS // max(x.shape[1], max(width, len(self.theta)) * self.n_outputs))
+        return [x[start : start + size] for start in range(0, max(len(x), 1), size)]
+
+    def members(self, x: np.ndarray) -> np.ndarray:
+        """(networks, rows, outputs), in the target's units or as logits."""
+        return outputs(self.architecture, torch.tensor(self.theta), self.scaler, [x], self.task)
+
+    def outputs(self, x: np.ndarray) -> np.ndarray:
+        """(rows, outputs) for unscaled inputs."""
+        return np.concatenate([average(self.members(part), self.task) for part in self.pieces(x)])
+
+    def interval(self, x: np.ndarray) -> np.ndarray | None:
+        """(2, rows, outputs): the ends of a 95% predictive interval, if the model has one."""
+        return None
+
+    def to_module(self) -> nn.Module:
+        return Exported(self).eval()
+
+
+class Exported(nn.Module):
+    """Encoded inputs (rows, inputs), unscaled, to outputs in the target's units, or logits.
+
+    `networks` holds the trained modules themselves, which work on the standardized scale.
+    """
+
+    def __init__(self, predictor: Predictor) -> None:
+        super().__init__()
+        self.task, self.log_target = predictor.task, predictor.scaler.log_target
+        self.networks = nn.ModuleList()
+        for theta in torch.tensor(predictor.theta):
+            network = predictor.architecture.module().to(theta.dtype)
+            tensors = tensors_of(network)
+            for name, values in predictor.architecture.named(theta).items():
+                tensors[name].data.copy_(values)
+            self.networks.append(network)
+        for name in Scaler.ARRAYS:
+            self.register_buffer(name, torch.tensor(getattr(predictor.scaler, name)))
+
+    def forward(self, x: Tensor) -> Tensor:
+        centre, gain, bound, y_centre, y_scale = self.buffers(recurse=False)
+        scaled = ((x - centre) * gain).nan_to_num().clamp(-bound, bound)
+        scaled = scaled.to(next(self.parameters()).dtype)
+        z = torch.stack([network(scaled).reshape(len(x), -1) for network in self.networks])
+        if self.task == "regression":
+            z = z * y_scale + y_centre
+            z = (z.exp() if self.log_target else z).mean(0)
+        elif self.task == "binary":
+            z = nn.functional.logsigmoid(z).logsumexp(0) - nn.functional.logsigmoid(-z).logsumexp(0)
+        else:
+            z = z[0] if len(z) == 1 else z.log_softmax(2).logsumexp(0) - np.log(len(z))
+        return z.to(x.dtype) if x.is_floating_point() else z

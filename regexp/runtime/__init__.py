@@ -1,0 +1,1 @@
+"""Packing work into stacks, and running them on workers and devices."""

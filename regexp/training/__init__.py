@@ -1,0 +1,1 @@
+"""The one loop, with its optimizers, regularizers, batches and stopping rules."""

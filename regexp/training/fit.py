@@ -1,0 +1,117 @@
+"""A fit is plain data: a recipe, strengths, rows and a seed. So is its result."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NotRequired, TypedDict
+
+import numpy as np
+import torch
+
+from regexp.data.randomness import stream
+from regexp.data.rows import Rows
+from regexp.data.scaling import Scaler, Scaling, fit_scaler
+from regexp.networks.architecture import Architecture
+from regexp.networks.building import build
+from regexp.settings import Model, Optimizer, Penalty, Schedule, Stopping
+
+
+@dataclass(frozen=True)
+class Strengths:
+    """What may differ between the members of a stack."""
+
+    alpha: float = 0
+    dropout: float = 0
+    input_dropout: float = 0
+    weight_noise: float = 0
+    input_noise: float = 0
+    label_smoothing: float = 0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What the members of a stack have in common. A `batch_size` of None takes all rows."""
+
+    model: Model
+    penalty: Penalty
+    optimizer: Optimizer
+    steps: int
+    batch_size: int | None = None
+    schedule: Schedule = Schedule()
+    stopping: Stopping = Stopping()
+    scaling: Scaling = Scaling()
+    mc_samples: int = 0
+    dtype: str = "float32"
+
+    @cached_property
+    def key(self) -> str:
+        return repr(self)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    @property
+    def product_dtype(self) -> torch.dtype:
+        return getattr(torch, self.dtype)
+
+    @property
+    def weight_dtype(self) -> torch.dtype:
+        return torch.float64 if self.dtype == "float64" else torch.float32
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One network to train.
+
+    Its random streams depend on `seed` alone. `stop` is the stopping set; `keep` asks for the
+    weights and the history; `start` holds starting parameters as float64 bytes, to stay hashable.
+    """
+
+    recipe: Recipe
+    strengths: Strengths
+    train: Rows
+    predict: Rows
+    seed: tuple[int, ...]
+    stop: Rows | None = None
+    keep: bool = False
+    start: bytes | None = None
+
+    @property
+    def architecture(self) -> Architecture:
+        return build(self.recipe.model, self.train.data.x.shape[1], self.train.data.n_outputs)
+
+    @property
+    def scaler(self) -> Scaler:
+        return fit_scaler(self.train, self.recipe.scaling)
+
+    @property
+    def full_batch(self) -> bool:
+        return self.recipe.batch_size is None or self.recipe.batch_size >= len(self.train)
+
+    @property
+    def width(self) -> int:
+        """The rows in a batch. Full ones are padded, so that folds of near sizes share a stack."""
+        if not self.full_batch:
+            return self.recipe.batch_size or 0
+        # Padding would enter the batch statistics of a module's normalization layers.
+        return len(self.train) + (0 if self.recipe.model.target else -len(self.train) % 16)
+
+    def random(self, purpose: str) -> np.random.Generator:
+        return stream(self.seed, purpose)
+
+    def initial(self) -> torch.Tensor:
+        if self.start is None:
+            return self.architecture.initial(self.random("weights"))
+        return torch.from_numpy(np.frombuffer(self.start).copy())
+
+
+class Fitted(TypedDict):
+    """outputs: (rows, outputs) for the fit's `predict` rows, in the target's units or as logits.
+
+    With `keep`: theta (parameters,), and history (logged steps, len(HISTORY)).
+    """
+
+    outputs: np.ndarray
+    diverged: np.ndarray
+    steps: np.ndarray
+    theta: NotRequired[np.ndarray]
+    history: NotRequired[np.ndarray]

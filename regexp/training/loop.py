@@ -1,0 +1,182 @@
+"""The one training loop."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from regexp.data.rows import Rows
+from regexp.networks.architecture import Networks
+from regexp.networks.evaluation import outputs, row_slices
+from regexp.networks.losses import Loss
+from regexp.statistics.losses import average
+from regexp.training.batches import Batch, Feed, whole
+from regexp.training.fit import Fit, Fitted
+from regexp.training.schedules import alpha_factors, rates
+from regexp.training.stepper import Stepper
+from regexp.training.stopping import Watch, check_interval
+from regexp.training.thinning import thinned
+
+HISTORY = ("step", "train_loss", "holdout_loss", "stopping_loss", "penalty", "alpha", "lr")
+N_LOGGED = 25
+WATCHED_ROWS = 2000
+# The constant predictor's loss is about 1 an output, on the network's own scale.
+BLOWN_UP = 1e4
+
+Groups = Sequence[Sequence[Fit]]
+
+
+def train(groups: Groups, device: str, tick: Callable[[float], None]) -> list[Fitted]:
+    """Train equally large groups as one stack. `tick` hears what share of the work is done."""
+    with torch.no_grad(), torch.random.fork_rng(devices=[]):
+        # Only a user's module draws from torch's generator, and it is then alone in its stack.
+        torch.manual_seed(int(groups[0][0].random("module").integers(2**62)))
+        training = Training(groups, device)
+        while training.live.any():
+            training.advance_()
+            tick(training.step / training.recipe.steps)
+        return training.results()
+
+
+class Training:
+    """A stack on its way. It narrows as networks stop; `nets` numbers those still in it."""
+
+    def __init__(self, groups: Groups, device: str) -> None:
+        self.groups, self.fits = groups, [fit for group in groups for fit in group]
+        self.recipe, self.keep = self.fits[0].recipe, self.fits[0].keep
+        starts = {(fit.seed, fit.start): fit for fit in self.fits}
+        initial = {key: fit.initial() for key, fit in starts.items()}
+        self.theta = torch.stack([initial[fit.seed, fit.start] for fit in self.fits])
+        self.theta = self.theta.to(device, self.recipe.weight_dtype)
+        self.stepper = Stepper(self.fits, len(groups), self.theta)
+        self.feed = Feed([group[0] for group in groups], self.theta)
+        self.nets = np.arange(len(self.fits)).reshape(len(groups), -1)
+        self.live = np.ones(len(self.fits), dtype=bool)
+        self.step, self.steps = 0, np.zeros(len(self.fits), dtype=int)
+        stops = self.recipe.stopping.name != "fixed"
+        self.watch = Watch(self.recipe.stopping, self.theta) if stops else None
+        self.history: list[list[list[float]]] = [[] for _ in self.fits]
+        self.watched: dict[str, Batch] = {}
+        self.judge = self.stepper.networks
+        if self.keep:
+            self._log_(self.theta)
+
+    def advance_(self) -> None:
+        """Train up to the next check, log or look for finished networks."""
+        total = self.recipe.steps
+        checks = check_interval(self.recipe) if self.watch else total
+        logs = max(1, total // N_LOGGED) if self.keep else total
+        pauses = 10 if self.stepper.optimizer.needs_value else 250
+        start = self.step
+        self.step = min(total, *(start + n - start % n for n in (checks, logs, pauses)))
+        self.stepper.run_(self.feed.batches(self.step - start), start, self.step)
+        theta = self.stepper.theta()
+        ends = self.stepper.optimizer.finished() | (self.step == total)
+        ends |= ~theta.sum(1).isfinite().cpu().numpy()
+        if self.watch and (self.step % checks == 0 or ends.any()):
+            ends |= self._check_(self.watch, theta, due=ends | (self.step % checks == 0))
+        if self.keep:
+            self._log_(theta, due=ends | (self.step % logs == 0))
+        self._retire_(ends, theta)
+
+    def _loss(self, which: str, theta: Tensor) -> np.ndarray:
+        """(nets in the stack,): the loss on some of the fits' `train`, `predict` or `stop` rows."""
+        leaders = [self.fits[at] for at in self.nets[:, 0]]
+        if not getattr(leaders[0], which):
+            return np.full(len(theta), np.nan)
+        if which not in self.watched:
+            sets = [(getattr(fit, which).thinned(WATCHED_ROWS), fit.scaler) for fit in leaders]
+            self.watched[which] = whole(sets, theta)
+        if self.judge is self.stepper.networks or self.judge.shape != self.nets.shape:
+            self.judge = leaders[0].architecture.stack(
+                theta, len(leaders), self.recipe.product_dtype
+            )
+        self.judge.pack(theta, out=self.judge.weights)
+        return mean_loss(self.judge, self.stepper.loss, self.watched[which])
+
+    def _penalty(self, step: int) -> np.ndarray:
+        factor = alpha_factors(self.recipe, np.array(step))
+        return factor * self.stepper.penalty().double().cpu().numpy()
+
+    def _check_(self, watch: Watch, theta: Tensor, due: np.ndarray) -> np.ndarray:
+        if self.fits[0].stop:
+            loss = self._loss("stop", theta)
+        else:
+            loss = self._loss("train", theta) + self._penalty(self.recipe.steps - 1)
+        nets, stops = self.nets.ravel(), np.zeros_like(due)
+        due = due & self.live[nets]
+        stops[due] = watch.check_(nets[due], loss[due], theta[due])
+        return stops
+
+    def _log_(self, theta: Tensor, due: np.ndarray | bool = True) -> None:
+        nets, last = self.nets.ravel(), np.array(max(self.step - 1, 0))
+        if not (due := due & self.live[nets]).any():
+            return
+        losses = [self._loss(which, theta) for which in ("train", "predict", "stop")]
+        alphas = [self.fits[net].strengths.alpha * alpha_factors(self.recipe, last) for net in nets]
+        step, rate = np.full(len(nets), self.step), np.full(len(nets), rates(self.recipe, last))
+        rows = np.column_stack([step, *losses, self._penalty(int(last)), alphas, rate])
+        for net, row in zip(nets[due], rows[due], strict=True):
+            self.history[net].append(row)
+
+    def _retire_(self, ends: np.ndarray, theta: Tensor) -> None:
+        nets = self.nets.ravel()
+        if not (ends := ends & self.live[nets]).any():
+            return
+        self.theta[nets[ends]] = self.watch.theta[nets[ends]] if self.watch else theta[ends]
+        self.steps[nets[ends]], self.live[nets[ends]] = self.step, False
+        # A stack is a rectangle: each group keeps as many members as the liveliest one needs.
+        live = self.live[self.nets]
+        groups, width = np.flatnonzero(live.any(1)), live.sum(1).max()
+        if 0 < len(groups) * width < live.size:
+            members = np.argsort(~live[groups], axis=1, kind="stable")[:, :width]
+            kept = groups[:, None] * live.shape[1] + members
+            self.stepper, self.nets = self.stepper.narrowed(kept), nets[kept]
+            self.feed.keep_(groups)
+            self.watched = {
+                which: Batch(*(part[groups] for part in batch))
+                for which, batch in self.watched.items()
+            }
+
+    def results(self) -> list[Fitted]:
+        self.nets, self.watched = np.arange(len(self.fits)).reshape(len(self.groups), -1), {}
+        blown = ~(self._loss("train", self.theta) < BLOWN_UP * self.fits[0].train.data.n_outputs)
+        if self.watch:
+            blown |= np.isinf(self.watch.best)
+        predictions = [
+            values
+            for group, theta in zip(self.groups, self.theta.chunk(len(self.groups)), strict=True)
+            for values in _predict(group, theta, group[0].predict)
+        ]
+        results = []
+        for net, values in enumerate(predictions):
+            diverged = np.array(blown[net] or not np.isfinite(values).all())
+            fitted = Fitted(outputs=values, diverged=diverged, steps=np.array(self.steps[net]))
+            if self.keep:
+                fitted["theta"] = self.theta[net].cpu().numpy().copy()
+                fitted["history"] = np.array(self.history[net])
+            results.append(fitted)
+        return results
+
+
+def _predict(group: Sequence[Fit], theta: Tensor, rows: Rows) -> list[np.ndarray]:
+    """(rows, outputs) for each member, in the target's units."""
+    fit, task = group[0], rows.data.task
+
+    def run(members: Tensor) -> np.ndarray:
+        xs = (piece.x for piece in rows.pieces())
+        return outputs(fit.architecture, members, fit.scaler, xs, task)
+
+    if not fit.recipe.mc_samples:
+        return list(run(theta))
+    return [average(run(thinned(*each)), task) for each in zip(group, theta, strict=True)]
+
+
+def mean_loss(networks: Networks, loss: Loss, batch: Batch) -> np.ndarray:
+    """(nets,): the unpenalized loss, with no noise."""
+    total = batch.x.new_zeros(networks.shape)
+    for piece in row_slices(networks, batch.x.shape[1]):
+        values = networks.forward(batch.x[:, piece])
+        total += loss.value(values, batch.y[..., piece], batch.pull[..., piece])
+    return total.flatten().double().cpu().numpy() / loss.factor

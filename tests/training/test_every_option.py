@@ -1,0 +1,106 @@
+"""One suite over every option in configs/ and every strength."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from support import compute
+
+from regexp.cli import keys
+from regexp.cli.composition import Request
+from regexp.cli.study import parse
+from regexp.settings import STRENGTHS
+from regexp.studies import grids
+from regexp.studies.plan import plan
+
+NEEDS = {
+    "penalty=custom": "penalty._target_=user_code.quartic",
+    "model=module": "model._target_=user_code.Normalized",
+    "model=cnn": "dataset=digits",
+    "split=group": "split.column=year dataset=penguins",
+    "split=time": "dataset=penguins",
+    "dataset=file": f"dataset.path={keys.PACKAGE / 'data/builtin/concrete.csv'}",
+    "resample=fresh": "dataset=sine",
+    "stopping=patience": "stopping.patience=2 optimizer.lr=0.3",
+    "stopping=converged": "stopping.patience=2 stopping.tolerance=0.05",
+    "stopping=generalization_loss": "stopping.threshold=0.01 optimizer.lr=1",
+}
+OPTIONS = [f"{group}={name}" for group in keys.GROUPS[:-1] for name in keys.options(group)]
+PENALTIES = [
+    option for option in OPTIONS if option.startswith("penalty=") and option != "penalty=none"
+]
+VARIANTS = [
+    "penalty=l1 penalty.update=subgradient",
+    "dropout=0.2 mc_samples=3",
+    "batch_size=full dropout=0.2",
+]
+NOISES = [f"{name}=0.2" for name in STRENGTHS[1:]]
+EVERYTHING = " ".join(
+    [
+        *NOISES,
+        "penalty=group_lasso schedule=cosine stopping=patience stopping.patience=2 ensemble=2",
+    ]
+)
+
+
+@cache
+def fits(words):
+    """A job's fits on its folds and on two resamples."""
+    needs = " ".join(NEEDS.get(word, "") for word in words.split())
+    request = Request(
+        "train", parse("train", f"dataset=mixture steps=50 dtype=float64 {needs} {words}".split())
+    )
+    (planned,) = plan(request.jobs())
+    problem = planned.problem
+    (setting,) = grids.settings(problem, problem.job)
+    sets = [*problem.folds[:3], *((rows, problem.folds[0][1]) for rows in problem.resamples[:2])]
+    return [fit for at, pair in enumerate(sets) for fit in problem.fits(setting, *pair, (at,))]
+
+
+def outputs(members, **machine):
+    return [result["outputs"] for result in compute(*members, **machine)]
+
+
+def with_strengths(fit, **strengths):
+    return replace(fit, strengths=replace(fit.strengths, **strengths))
+
+
+@pytest.mark.parametrize("option", [*OPTIONS, *NOISES, *VARIANTS, EVERYTHING])
+def test_a_seed_repeats_and_a_network_trains_the_same_alone_as_in_a_stack(option):
+    own = fits(option)
+    stronger = {name: 1.5 * value for name, value in vars(own[0].strengths).items()}
+    stack = [*(with_strengths(fit, **stronger) for fit in own), *own]
+    together = outputs(stack)
+    assert all(np.isfinite(values).all() for values in together)
+    assert all(map(np.array_equal, together, outputs(stack)))
+    for at in (0, -1, len(own) + 1):
+        assert_allclose(outputs([stack[at]])[0], together[at], rtol=0, atol=1e-9)
+    assert not np.array_equal(outputs([replace(own[0], seed=(99,))])[0], together[len(own)])
+
+
+@pytest.mark.parametrize("option", [*PENALTIES, *NOISES])
+def test_zero_strength_changes_nothing_and_some_strength_changes_something(option):
+    name = "alpha" if option in PENALTIES else option.partition("=")[0]
+    fit = fits(option if option in PENALTIES else f"penalty=none {option}")[0]
+    zero, some = outputs([with_strengths(fit, **{name: value}) for value in (0, 0.2)])
+    (plain,) = outputs(fits("penalty=none")[:1])
+    assert_allclose(zero, plain, rtol=0, atol=1e-9)
+    assert np.abs(some - plain).max() > 0.01
+
+
+@pytest.mark.parametrize("group", ["schedule", "stopping", "optimizer", "penalty"])
+def test_each_option_of_a_group_trains_another_network(group):
+    found = [
+        outputs(fits(f"{group}={name}")[:1])[0].round(7).tobytes() for name in keys.options(group)
+    ]
+    assert len(set(found)) == len(found)
+
+
+def test_the_number_of_workers_changes_nothing(monkeypatch):
+    own = fits(EVERYTHING)
+    alone, forked = outputs(own), outputs(own, n_workers=2)
+    monkeypatch.setattr("regexp.runtime.workers.FORKS", False)
+    for others in (forked, outputs(own, n_workers=2)):
+        assert_allclose(np.concatenate(others), np.concatenate(alone), rtol=0, atol=1e-9)
