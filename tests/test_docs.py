@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, houses
 
 import regexp
-from regexp.cli import keys
+from regexp.config import keys
 from regexp.results.tables import TABLES
 from regexp.studies import defaults
 

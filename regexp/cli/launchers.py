@@ -17,10 +17,10 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from regexp import execution
-from regexp.cli import quoting
-from regexp.cli.composition import Request, as_user_errors, job_from
-from regexp.cli.hydra_app import run_hydra
-from regexp.cli.overrides import for_hydra, key_of, names_a_file
+from regexp.config import quoting
+from regexp.config.composition import Request, as_user_errors, job_from
+from regexp.config.hydra_app import run_hydra
+from regexp.config.overrides import for_hydra, key_of, names_a_file
 from regexp.errors import UserError
 from regexp.results.folder import WORK, RunFolder, claim, lock_of
 from regexp.results.stored import StoredRun, read_manifest

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from hydra._internal.utils import get_args_parser
 
-from regexp.cli.composition import Request, as_user_errors
 from regexp.cli.progress import progress_bar
+from regexp.config.composition import Request, as_user_errors
 from regexp.errors import UserError, suggestion
 from regexp.studies import STUDIES
 
@@ -37,7 +37,7 @@ def parse(command: str, arguments: Sequence[str]) -> Namespace:
 def main(command: str, arguments: Sequence[str]) -> int:
     flags = parse(command, arguments)
     if any(getattr(flags, question) for question in QUESTIONS):
-        from regexp.cli.hydra_app import answer
+        from regexp.config.hydra_app import answer
 
         answer(command, flags)
         return 0

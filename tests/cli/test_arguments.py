@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from support import QUICK, houses, saved
 
-from regexp.cli.composition import Request
 from regexp.cli.study import parse
+from regexp.config.composition import Request
 
 PIECES = [
     "é",

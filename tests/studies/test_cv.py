@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from support import QUICK, houses, saved
 
 import regexp
-from regexp.cli import keys
+from regexp.config import keys
 from regexp.errors import UserError
 
 EXACT = "model=linear optimizer=lbfgs dtype=float64"

@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 from support import compute
 
-from regexp.cli import keys
-from regexp.cli.composition import Request
 from regexp.cli.study import parse
+from regexp.config import keys
+from regexp.config.composition import Request
 from regexp.settings import STRENGTHS
 from regexp.studies import grids
 from regexp.studies.plan import plan

@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import ValidationError
 
 from regexp.cells import cell
-from regexp.cli import keys
-from regexp.cli.conflicts import require_consistent
+from regexp.config import keys
+from regexp.config.conflicts import require_consistent
 from regexp.errors import UserError, suggestion
 from regexp.settings import STRENGTHS, Job
 

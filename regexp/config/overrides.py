@@ -9,7 +9,7 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 
-from regexp.cli import keys, quoting
+from regexp.config import keys, quoting
 from regexp.errors import UserError, suggestion
 
 MAX_JOBS = 10_000

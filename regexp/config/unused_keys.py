@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from regexp.cli import keys
+from regexp.config import keys
 from regexp.errors import UserError
 from regexp.settings import STRENGTHS, Job
 

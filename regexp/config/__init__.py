@@ -1,0 +1,1 @@
+"""YAML and overrides to typed jobs, with every check that needs no data."""
