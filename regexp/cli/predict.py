@@ -39,7 +39,7 @@ def main(arguments: Sequence[str]) -> int:
     from regexp.data.tables import find_column
     from regexp.results import atomic
     from regexp.results.tables import to_csv
-    from regexp.results.text import plain
+    from regexp.wording import plain
 
     run = Run(flags.run, flags.trust_code)
     if flags.output:

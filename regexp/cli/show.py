@@ -39,10 +39,10 @@ def _parse(arguments: Sequence[str]) -> Namespace:
 
 def main(arguments: Sequence[str]) -> int:
     flags = _parse(arguments)
-    from regexp.results.formats import FORMATS
     from regexp.results.merged import Merged
     from regexp.results.stored import StoredRun, read_manifest
-    from regexp.results.terminal import print_summary, print_table
+    from regexp.views.formats import FORMATS
+    from regexp.views.terminal import print_summary, print_table
 
     if flags.report and read_manifest(Path(flags.report)):  # As in `show --report RUN RUN`.
         flags.runs, flags.report = [flags.report, *flags.runs], ""
@@ -59,8 +59,8 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _view(merged: "Merged", flags: Namespace) -> "pd.DataFrame":
-    from regexp.results.averages import HEADLINE, averaged
     from regexp.results.merged import require_columns, varying
+    from regexp.views.averages import HEADLINE, averaged
 
     table = merged.table((flags.table or "results").removesuffix(".csv"))
     borrowed = [c for c in (*flags.by, *flags.columns) if c not in table and c in merged.results]
@@ -96,8 +96,8 @@ def _view(merged: "Merged", flags: Namespace) -> "pd.DataFrame":
 
 def _report(merged: "Merged", flags: Namespace) -> None:
     from regexp.results.folder import report_folder
-    from regexp.results.report.page import PAGE, write_report
-    from regexp.results.terminal import near
+    from regexp.views.report.page import PAGE, write_report
+    from regexp.views.terminal import near
 
     first, *others = merged.runs.values()
     folder = report_folder(flags.report) if flags.report or others else first.path

@@ -67,7 +67,7 @@ def _carry_out(
     request: Request, planned: Sequence["Planned"], out: Path | None, verbose: bool
 ) -> Path:
     from regexp import execution
-    from regexp.results.terminal import near
+    from regexp.views.terminal import near
 
     if request.fused:
         folder = execution.open_folder(planned, out)
@@ -94,7 +94,7 @@ def _carry_out(
 
 def _present(run: "Run", verbose: bool, report: bool) -> None:
     from regexp.results.merged import Merged
-    from regexp.results.terminal import print_summary
+    from regexp.views.terminal import print_summary
 
     merged = Merged([run])
     try:
@@ -102,14 +102,14 @@ def _present(run: "Run", verbose: bool, report: bool) -> None:
             print_summary(merged)
     finally:  # The reader of a pipe may have left, and the report is still wanted.
         if report:
-            from regexp.results.report.page import write_report
+            from regexp.views.report.page import write_report
 
             write_report(merged, run.path)
 
 
 def _say_how_read(planned: Sequence["Planned"], folder: "RunFolder") -> None:
     from regexp.execution import data_record
-    from regexp.results.terminal import reading_notes
+    from regexp.views.terminal import reading_notes
 
     problems = {id(each.problem.source.table): each.problem for each in planned}.values()
     notes = [

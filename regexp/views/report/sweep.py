@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from regexp.results.merged import varying
-from regexp.results.report.canvas import COLOURS, log_if_wide
-from regexp.results.text import loss_name, number, setting
+from regexp.views.report.canvas import COLOURS, log_if_wide
+from regexp.wording import loss_name, number, setting
 
 MOST_SERIES = len(COLOURS)
 

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regexp.results.merged import Merged, varying
-from regexp.results.report.canvas import COLOURS, MARKERS, Plot, log_if_wide, panels
-from regexp.results.text import setting
+from regexp.views.report.canvas import COLOURS, MARKERS, Plot, log_if_wide, panels
+from regexp.wording import setting
 
 DRAWN_SETTINGS, DRAWN_DIRECTIONS = 4, 600
 

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from regexp.results.merged import Merged, varying
-from regexp.results.report.canvas import COLOURS, GREY, MARKERS, SKY, Plot, log_if_wide, panels
-from regexp.results.text import LOSS_NAMES, plain, setting
+from regexp.views.report.canvas import COLOURS, GREY, MARKERS, SKY, Plot, log_if_wide, panels
+from regexp.wording import LOSS_NAMES, plain, setting
 
 STYLES: dict[str, dict[str, Any]] = {
     "replicate": {"color": SKY, "linewidth": 0.7, "linestyle": "-"},

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from regexp.results.merged import Merged
-from regexp.results.report.canvas import (
+from regexp.views.report.canvas import (
     BLUE,
     ORANGE,
     SKY,
@@ -16,7 +16,7 @@ from regexp.results.report.canvas import (
     log_if_wide,
     panels,
 )
-from regexp.results.text import plain
+from regexp.wording import plain
 
 DRAWN_ROWS = 120
 

@@ -8,11 +8,11 @@ from jinja2 import Environment, FileSystemLoader
 
 from regexp.results import atomic
 from regexp.results.merged import Merged
-from regexp.results.overview import overview
-from regexp.results.report import curvature, fits, paths, posterior, ranking
-from regexp.results.report.canvas import Plot, render
-from regexp.results.sentences import headline, sentences
-from regexp.results.terminal import reading_notes
+from regexp.views.overview import overview
+from regexp.views.report import curvature, fits, paths, posterior, ranking
+from regexp.views.report.canvas import Plot, render
+from regexp.views.sentences import headline, sentences
+from regexp.views.terminal import reading_notes
 
 PAGE = "report.html"
 MOST_ROWS = 200

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from regexp.results.merged import Merged, varying
-from regexp.results.text import number, plain, setting
+from regexp.wording import number, plain, setting
 
 Verdict = Callable[[Merged, pd.DataFrame, pd.Series], Iterator[str]]
 

@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from regexp.results.merged import Merged
-from regexp.results.overview import bias_column
-from regexp.results.report.canvas import BLUE, COLOURS, GREY, MARKERS, Plot, panels
-from regexp.results.text import LOSS_NAMES
+from regexp.views.overview import bias_column
+from regexp.views.report.canvas import BLUE, COLOURS, GREY, MARKERS, Plot, panels
+from regexp.wording import LOSS_NAMES
 
 
 def _leaderboard(board: pd.DataFrame) -> Figure:

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regexp.results.merged import Merged
-from regexp.results.overview import bias_column
-from regexp.results.report.canvas import (
+from regexp.views.overview import bias_column
+from regexp.views.report.canvas import (
     BLUE,
     COLOURS,
     GREEN,
@@ -22,8 +22,8 @@ from regexp.results.report.canvas import (
     log_if_wide,
     panels,
 )
-from regexp.results.report.sweep import Sweep, sweep_of
-from regexp.results.text import plain
+from regexp.views.report.sweep import Sweep, sweep_of
+from regexp.wording import plain
 
 NAMED_INPUTS, DRAWN_INPUTS = 7, 200
 

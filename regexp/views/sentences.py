@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from regexp.results.merged import Merged, varying
-from regexp.results.overview import bias_column
-from regexp.results.text import loss_name, number, plain, setting
-from regexp.results.verdicts import VERDICTS
+from regexp.views.overview import bias_column
+from regexp.views.verdicts import VERDICTS
+from regexp.wording import loss_name, number, plain, setting
 
 GOOD_RHAT, GOOD_ESS = 1.05, 100
 NAMED_INPUTS = 12

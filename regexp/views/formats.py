@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from regexp.results.tables import to_csv
-from regexp.results.text import number
+from regexp.wording import number
 
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 

@@ -14,10 +14,10 @@ from rich.table import Table
 from rich.text import Text
 
 from regexp.results.merged import Merged
-from regexp.results.overview import overview
-from regexp.results.sentences import headline, sentences
 from regexp.results.tables import NUMBER
-from regexp.results.text import number, plain
+from regexp.views.overview import overview
+from regexp.views.sentences import headline, sentences
+from regexp.wording import number, plain
 
 WIDTH = 100
 MOST_ROWS = 60

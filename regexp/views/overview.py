@@ -3,7 +3,7 @@
 import pandas as pd
 
 from regexp.results.merged import Merged, varying
-from regexp.results.text import number
+from regexp.wording import number
 
 BAR_WIDTH = 6
 EIGHTHS = " ▏▎▍▌▋▊▉"

@@ -1,0 +1,1 @@
+"""Runs as people see them: the terminal, the sentences and the report."""
