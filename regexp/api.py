@@ -56,7 +56,7 @@ class Run(StoredRun):
 
     def predict(self, inputs: Inputs, model: str | None = None) -> pd.DataFrame:
         """One row for each input row: `prediction`, with `p_<class>`, or `lower` and `upper`."""
-        from regexp.studies.predictions import prediction_columns
+        from regexp.studies.shared.predictions import prediction_columns
 
         frame, (predictor, schema) = self.read(inputs, model), self._model(model)
         x = self.encode(frame, model)

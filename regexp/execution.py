@@ -10,9 +10,9 @@ from regexp.results.folder import RunFolder, claim
 from regexp.runtime.runner import Runner
 from regexp.runtime.work import Machine, Study, together
 from regexp.saved_models import flatten
-from regexp.studies.findings import Findings
 from regexp.studies.plan import Planned, waves
-from regexp.studies.problem import Problem
+from regexp.studies.shared.findings import Findings
+from regexp.studies.shared.problem import Problem
 
 
 def data_record(problem: Problem) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from support import ROOT, houses
 import regexp
 from regexp.config import keys
 from regexp.results.tables import TABLES
-from regexp.studies import defaults
+from regexp.studies.shared import defaults
 
 PAGES = {
     path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]

@@ -26,8 +26,8 @@ from regexp.results.folder import WORK, RunFolder, claim, lock_of
 from regexp.results.stored import StoredRun, read_manifest
 from regexp.results.tables import read_csv
 from regexp.runtime.resources import available_cores
-from regexp.studies.findings import failed
 from regexp.studies.plan import Planned, plan
+from regexp.studies.shared.findings import failed
 
 JOBS = "jobs"
 # How long to wait for another job to start, once the launcher itself has given up.

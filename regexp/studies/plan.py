@@ -12,10 +12,10 @@ from regexp.runtime.devices import machine_for, require_device
 from regexp.runtime.packing import step_seconds
 from regexp.runtime.work import Failure, Machine, Study
 from regexp.settings import Job
-from regexp.studies import limits
-from regexp.studies.findings import Findings, failed
-from regexp.studies.problem import Problem
-from regexp.studies.requirements import require_data
+from regexp.studies.shared import limits
+from regexp.studies.shared.findings import Findings, failed
+from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.requirements import require_data
 from regexp.training.fit import Fit, Strengths
 
 # A wave is long enough to fill its stacks, and short enough that its tables soon reach the disk.
@@ -33,7 +33,7 @@ class Command(Protocol):
 
 
 def command_of(job: Job) -> Command:
-    return cast(Command, import_module(f"regexp.studies.{job.command}"))
+    return cast(Command, import_module(f"regexp.studies.{job.command}.study"))
 
 
 @dataclass(frozen=True)

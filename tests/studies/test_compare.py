@@ -5,9 +5,9 @@ import pytest
 from support import QUICK, houses, saved
 
 import regexp
-from regexp.studies import compare
-from regexp.studies.problem import Setting
-from regexp.studies.trial import Trial
+from regexp.studies.compare import study as compare
+from regexp.studies.shared.problem import Setting
+from regexp.studies.shared.trial import Trial
 
 SMALL = f"compare {QUICK} cv.points=3 cv.folds=3 resample.replicates=2 dtype=float64"
 

@@ -12,8 +12,8 @@ from regexp.cli.study import parse
 from regexp.config import keys
 from regexp.config.composition import Request
 from regexp.settings import STRENGTHS
-from regexp.studies import grids
 from regexp.studies.plan import plan
+from regexp.studies.shared import grids
 
 NEEDS = {
     "penalty=custom": "penalty._target_=user_code.quartic",

@@ -17,7 +17,7 @@ from regexp.networks.building import build
 from regexp.settings import Job, Model
 from regexp.statistics.intervals import Design
 from regexp.statistics.losses import row_losses
-from regexp.studies import defaults
+from regexp.studies.shared import defaults
 from regexp.training.fit import Fit, Recipe, Strengths
 
 # The first part of a fit's seed: what the fit is for.

@@ -10,13 +10,13 @@ from regexp.runtime.packing import group_by
 from regexp.runtime.work import Study, alongside, together
 from regexp.settings import Optimizer, Stopping
 from regexp.statistics.curvature import shrinkage
-from regexp.studies import grids
-from regexp.studies.baselines import baselines
-from regexp.studies.findings import Findings, conclude
-from regexp.studies.hessian import Curvature, penalized
-from regexp.studies.problem import FINAL, Problem, Setting
-from regexp.studies.requirements import repeatable, require_regularizers
-from regexp.studies.trial import Trial, record_
+from regexp.studies.shared import grids
+from regexp.studies.shared.baselines import baselines
+from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.problem import FINAL, Problem, Setting
+from regexp.studies.shared.requirements import repeatable, require_regularizers
+from regexp.studies.shared.trial import Trial, record_
+from regexp.studies.spectrum.hessian import Curvature, penalized
 from regexp.training.fit import Fit, Fitted
 
 SETTLING_STEPS = {True: 5000, False: 500}  # By whether the model is linear, and so converges.

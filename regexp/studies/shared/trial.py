@@ -13,8 +13,8 @@ from regexp.runtime.work import Study, together
 from regexp.statistics import selection
 from regexp.statistics.decomposition import decompose
 from regexp.statistics.losses import average
-from regexp.studies import grids
-from regexp.studies.problem import FINAL, FOLD, REPLICATE, Problem, Setting, design_of
+from regexp.studies.shared import grids
+from regexp.studies.shared.problem import FINAL, FOLD, REPLICATE, Problem, Setting, design_of
 from regexp.training.fit import Fit, Fitted
 from regexp.training.thinning import thinned
 

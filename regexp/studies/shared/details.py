@@ -7,9 +7,9 @@ import torch
 from regexp.data.synthetic import truth_at
 from regexp.networks.predictor import Predictor
 from regexp.statistics.losses import log_probabilities, predicted_classes
-from regexp.studies.predictions import by_target, prediction_columns
-from regexp.studies.problem import Problem
-from regexp.studies.trial import Trial
+from regexp.studies.shared.predictions import by_target, prediction_columns
+from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.trial import Trial
 from regexp.training.loop import HISTORY
 
 GRID_POINTS = {1: 200, 2: 48}

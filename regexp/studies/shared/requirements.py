@@ -5,7 +5,7 @@ from regexp.data.source import require_positive_targets
 from regexp.data.synthetic import MAKERS
 from regexp.errors import UserError
 from regexp.settings import STRENGTHS, Job
-from regexp.studies.problem import Problem
+from regexp.studies.shared.problem import Problem
 from regexp.training.penalties import PENALTIES, user_penalty
 
 

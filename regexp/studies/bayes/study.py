@@ -13,12 +13,12 @@ from regexp.posterior.joint import Scales, sigma_unit
 from regexp.posterior.laplace import MOST_PARAMETERS
 from regexp.runtime.work import Study, alongside, together
 from regexp.statistics.losses import log_probabilities
-from regexp.studies.baselines import baselines
-from regexp.studies.findings import Findings, conclude
-from regexp.studies.inference import Estimate, Inference, infer, settings
-from regexp.studies.problem import FINAL, REPLICATE, Problem, Setting
-from regexp.studies.requirements import repeatable
-from regexp.studies.trial import DECOMPOSED_ROWS, Trial, decomposition
+from regexp.studies.bayes.inference import Estimate, Inference, infer, settings
+from regexp.studies.shared.baselines import baselines
+from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.problem import FINAL, REPLICATE, Problem, Setting
+from regexp.studies.shared.requirements import repeatable
+from regexp.studies.shared.trial import DECOMPOSED_ROWS, Trial, decomposition
 from regexp.training.fit import Strengths
 
 DIAGNOSED_VALUES = 40

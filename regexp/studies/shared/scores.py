@@ -8,8 +8,8 @@ import numpy as np
 from regexp.networks.predictor import Predictor
 from regexp.settings import STRENGTHS
 from regexp.statistics.losses import area_under_curve, predicted_classes
-from regexp.studies.problem import Problem, Setting
-from regexp.studies.trial import Trial
+from regexp.studies.shared.problem import Problem, Setting
+from regexp.studies.shared.trial import Trial
 
 Row = dict[str, Any]
 TRAINING_ROWS_SCORED = 100_000

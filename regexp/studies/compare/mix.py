@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from regexp.runtime.work import Study, together
 from regexp.settings import Job
-from regexp.studies import methods
-from regexp.studies.defaults import rounded
-from regexp.studies.problem import Problem, Setting
-from regexp.studies.trial import Trial, cross_validate_
+from regexp.studies.compare import methods
+from regexp.studies.shared.defaults import rounded
+from regexp.studies.shared.problem import Problem, Setting
+from regexp.studies.shared.trial import Trial, cross_validate_
 from regexp.training.fit import Strengths
 
 N_ROUNDS = 3

@@ -8,8 +8,8 @@ from math import prod
 import numpy as np
 
 from regexp.settings import STRENGTHS, Job
-from regexp.studies import defaults
-from regexp.studies.problem import Problem, Setting
+from regexp.studies.shared import defaults
+from regexp.studies.shared.problem import Problem, Setting
 from regexp.training.fit import Strengths
 
 N_EXTRA = 3

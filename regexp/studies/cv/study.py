@@ -1,12 +1,12 @@
 """`regexp cv`: the whole path of strengths, and the choice among them that the folds make."""
 
 from regexp.runtime.work import Study, alongside
-from regexp.studies import grids
-from regexp.studies.baselines import baselines
-from regexp.studies.findings import Findings, conclude
-from regexp.studies.problem import Problem
-from regexp.studies.requirements import require_regularizers
-from regexp.studies.trial import choose_, resample_, train_, tune
+from regexp.studies.shared import grids
+from regexp.studies.shared.baselines import baselines
+from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.requirements import require_regularizers
+from regexp.studies.shared.trial import choose_, resample_, train_, tune
 
 
 def check(problem: Problem) -> None:

@@ -8,7 +8,7 @@ from regexp.data.rows import Rows
 from regexp.runtime.work import Study
 from regexp.settings import Model, Optimizer, Penalty
 from regexp.statistics.selection import minimum
-from regexp.studies.problem import Problem
+from regexp.studies.shared.problem import Problem
 from regexp.training.fit import Fit, Recipe, Strengths
 
 ALPHAS = (1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3, 1, 10)

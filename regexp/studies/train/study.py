@@ -1,12 +1,12 @@
 """`regexp train`: fit at the given strengths."""
 
 from regexp.runtime.work import Study, alongside, together
-from regexp.studies import grids
-from regexp.studies.baselines import baselines
-from regexp.studies.findings import Findings, conclude
-from regexp.studies.problem import Problem
-from regexp.studies.requirements import require_regularizers
-from regexp.studies.trial import Trial, resample_, train_
+from regexp.studies.shared import grids
+from regexp.studies.shared.baselines import baselines
+from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.requirements import require_regularizers
+from regexp.studies.shared.trial import Trial, resample_, train_
 
 
 def check(problem: Problem) -> None:

@@ -9,10 +9,10 @@ import pandas as pd
 from regexp.data.rows import digest
 from regexp.networks.predictor import Predictor
 from regexp.runtime.work import Study, together
-from regexp.studies import details, grids, scores
-from regexp.studies.baselines import Baseline
-from regexp.studies.problem import Problem
-from regexp.studies.trial import Trial, drawable, refit
+from regexp.studies.shared import details, grids, scores
+from regexp.studies.shared.baselines import Baseline
+from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.trial import Trial, drawable, refit
 
 Detail = Callable[[Problem, Trial], pd.DataFrame | None]
 

@@ -7,12 +7,13 @@ import pandas as pd
 
 from regexp.runtime.work import Study, alongside, together
 from regexp.statistics.selection import clearly_lower
-from regexp.studies import grids, methods, mix, scores
-from regexp.studies.baselines import baselines
-from regexp.studies.findings import Findings, conclude
-from regexp.studies.problem import Problem, Setting
-from regexp.studies.requirements import require_regularizers
-from regexp.studies.trial import Trial, choose_, resample_, train_, tune
+from regexp.studies.compare import methods, mix
+from regexp.studies.shared import grids, scores
+from regexp.studies.shared.baselines import baselines
+from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.problem import Problem, Setting
+from regexp.studies.shared.requirements import require_regularizers
+from regexp.studies.shared.trial import Trial, choose_, resample_, train_, tune
 
 MIX_TRIES = 50
 SHARED_KEYS = (

@@ -5,9 +5,9 @@ from regexp.data.synthetic import MAKERS
 from regexp.errors import UserError
 from regexp.runtime.resources import available_bytes
 from regexp.settings import MAX_STEPS, Job
-from regexp.studies import defaults
-from regexp.studies.problem import Problem
-from regexp.studies.trial import DECOMPOSED_ROWS
+from regexp.studies.shared import defaults
+from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.trial import DECOMPOSED_ROWS
 
 MAX_FITS = 200_000
 MAX_PARAMETERS = 100_000_000

@@ -14,8 +14,8 @@ from regexp.posterior.polish import GRID, Polish
 from regexp.posterior.predictive import Predictive
 from regexp.runtime.work import Arrays, Study
 from regexp.settings import Optimizer, Penalty, Posterior, Prior
-from regexp.studies import defaults
-from regexp.studies.problem import Problem
+from regexp.studies.shared import defaults
+from regexp.studies.shared.problem import Problem
 from regexp.training.fit import Fit, Recipe, Strengths
 
 # Chains start from a short fit under a mild penalty, given as λ.

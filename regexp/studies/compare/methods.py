@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from regexp.settings import STRENGTHS, Job, Penalty, Schedule, Stopping
-from regexp.studies import grids
-from regexp.studies.problem import Problem, Setting
-from regexp.studies.requirements import obstacle
+from regexp.studies.shared import grids
+from regexp.studies.shared.problem import Problem, Setting
+from regexp.studies.shared.requirements import obstacle
 
 NOISES = STRENGTHS[1:]
 N_LENGTHS = 5

@@ -1,0 +1,1 @@
+"""What the commands' studies have in common."""
