@@ -1,108 +1,32 @@
-"""A job: the resolved configuration as typed, frozen objects.
-
-The values that users get stand in `configs/`. A default here is the neutral value of a key that
-the chosen option does not have. A field's description completes the error "key=value must be …".
-"""
+"""What a job trains, and how."""
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import Field
+
+from regexp.settings.data import Dataset, Holdout, Split
+from regexp.settings.fields import (
+    Auto,
+    Count,
+    Flag,
+    Listed,
+    Name,
+    Names,
+    Natural,
+    NonNegative,
+    Number,
+    Positive,
+    Settings,
+    Several,
+    Share,
+    Shares,
+    Sizes,
+    Whole,
+    rule,
+)
 
 MAX_STEPS = 10_000_000
 STRENGTHS = ("alpha", "dropout", "input_dropout", "weight_noise", "input_noise", "label_smoothing")
-
-
-def _not_boolean(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("a truth value is not a number")
-    return value
-
-
-def _listed(value: Any) -> Any:
-    if value is None:
-        return ()
-    return value if isinstance(value, list | tuple) else (value,)
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(str(item) for item in _listed(value))
-
-
-def _text(value: Any) -> Any:
-    return str(value) if isinstance(value, int | float) else value
-
-
-def rule(text: str, **limits: Any) -> Any:
-    return Field(description=text, **limits)
-
-
-Number = Annotated[float, BeforeValidator(_not_boolean)]
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
-Positive = Annotated[Number, rule("a number above 0", gt=0)]
-NonNegative = Annotated[Number, rule("a number, 0 or more", ge=0)]
-Share = Annotated[Number, rule("a number from 0 up to, but not including, 1", ge=0, lt=1)]
-Count = Annotated[Whole, rule("a whole number, 1 or more", ge=1)]
-Several = Annotated[Whole, rule("a whole number, 2 or more", ge=2)]
-Natural = Annotated[Whole, rule("a whole number, 0 or more", ge=0, lt=2**63)]
-Flag = Annotated[bool, rule("true or false")]
-Name = Annotated[str | None, BeforeValidator(_text), rule("one name")]
-Names = Annotated[tuple[str, ...], BeforeValidator(_texts)]
-Auto = Literal["auto"]
-Listed = BeforeValidator(_listed)
-Sizes = Annotated[
-    Annotated[tuple[NonNegative, ...], Listed, Field(min_length=1)] | Auto,
-    rule("a number that is 0 or more, a list of them, or auto"),
-]
-Shares = Annotated[
-    Annotated[tuple[Share, ...], Listed, Field(min_length=1)] | Auto,
-    rule("a number from 0 to below 1, a list of them, or auto"),
-]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        populate_by_name=True,
-        serialize_by_alias=True,
-        defer_build=True,
-    )
-
-    def __hash__(self) -> int:
-        return hash(self.model_dump_json())
-
-
-class Dataset(Settings):
-    name: str
-    n: Annotated[Whole, rule("a whole number from 4 to 10,000,000", ge=4, le=10**7)] = 4
-    noise: NonNegative = 0
-    seed: Natural = 0
-    n_inputs: Count = 1
-    n_active: Count = 1
-    path: Name = None
-    test: Name = None
-    target: Names = ()
-    task: Literal["auto", "regression", "classification"] = "auto"
-    drop: Names = ()
-    categorical: Names = ()
-    missing: Names = ()
-    weights: Name = None
-    numeric: Names = ()
-    header: Annotated[bool | None, rule("true, false or null")] = None
-    delimiter: Name = None
-    decimal: Name = None
-    dayfirst: Annotated[bool | None, rule("true, false or null")] = None
-    sheet: Name = None
-    encoding: Name = None
-    match_case: Flag = False
-    clip: Annotated[Positive | None, rule("a number above 0, or null")] = None
-    target_transform: Annotated[Literal["log"] | None, rule("log or null")] = None
-    label_noise: Share = 0
-
-    @property
-    def is_npz(self) -> bool:
-        return (self.path or "").endswith(".npz")
 
 
 class Pluggable(Settings):
@@ -110,7 +34,7 @@ class Pluggable(Settings):
 
     name: str
     target: Name = Field(default=None, alias="_target_")
-    args: dict[str, Any] = {}
+    args: dict[str, Any] = Field(default_factory=dict)
 
 
 class Model(Pluggable):
@@ -149,20 +73,10 @@ class Optimizer(Settings):
     momentum: Share = 0
 
 
-class Split(Settings):
-    name: str
-    column: Name = None
-
-
 class Resample(Settings):
     name: str
     replicates: Several = 2
     seeds: Count = 1
-
-
-class Holdout(Settings):
-    fraction: Share
-    seed: Natural
 
 
 class CrossValidation(Settings):
@@ -231,7 +145,7 @@ class Job(Settings):
     posterior: Posterior | None = None
     prior: Prior | None = None
     # What the user overrode: each key as typed, with its resolved value; and the same as words.
-    overrides: dict[str, Any] = {}
+    overrides: dict[str, Any] = Field(default_factory=dict)
     arguments: tuple[str, ...] = ()
 
     def uses(self, strength: str) -> bool:
