@@ -6,7 +6,7 @@ from support import LBFGS, compute, make_fit, make_rows, saved
 
 from regexp.networks.derivatives import GaussNewton, as_function
 from regexp.settings import Model
-from regexp.studies import hessian as curvature
+from regexp.studies.spectrum import hessian
 
 
 @pytest.mark.parametrize("dataset", ["friedman1", "concrete"])
@@ -55,11 +55,11 @@ def test_for_logistic_regression_the_curvature_is_the_hessian(n_classes):
 def test_lanczos_and_hutchinson_agree_with_the_exact_spectrum(monkeypatch):
     from regexp.statistics.curvature import shrinkage
 
-    request = curvature.Curvature(
+    request = hessian.Curvature(
         make_fit(make_rows(200, n_classes=3), "l2", LBFGS, Model(name="mlp", hidden=(20,))), True
     )
     (exact,) = compute(request)
-    monkeypatch.setattr(curvature, "EXACT_PARAMETERS", 10)
+    monkeypatch.setattr(hessian, "EXACT_PARAMETERS", 10)
     (estimated,) = compute(request)
     assert_allclose(estimated["values"][:10], exact["values"][:10], rtol=1e-5)
     assert estimated["trace"] == pytest.approx(exact["trace"], rel=0.1)
