@@ -1,25 +1,77 @@
-"""Imports follow docs/architecture.md."""
+"""Imports follow docs/architecture.md: they point one way, and never in a circle."""
 
-import re
+import ast
+from graphlib import TopologicalSorter
 
 import pytest
 from support import ROOT
 
-ABOVE = "regexp.cli regexp.api regexp.execution hydra omegaconf"
+# Each part of the package may import only those before it.
+ORDER = (
+    *("errors", "cells", "wording", "settings", "statistics", "data", "networks", "training"),
+    *("runtime", "posterior", "results", "studies", "views", "config"),
+)
+HYDRA = {"hydra", "omegaconf"}
 NEVER = {
-    "cli": "torch",
-    "studies": f"{ABOVE} regexp.results",
-    "posterior": f"{ABOVE} regexp.results regexp.studies pandas",
-    "engine": f"{ABOVE} regexp.results regexp.studies regexp.posterior regexp.data.splits pandas",
-    "data": f"{ABOVE} regexp.results regexp.studies regexp.posterior regexp.engine torch",
-    "results": f"{ABOVE} regexp.studies regexp.posterior regexp.engine torch",
-    "statistics": f"{ABOVE} regexp.results regexp.studies regexp.engine regexp.data torch pandas",
+    "cli": {"torch"},
+    "config": {"torch", "regexp.data"},
+    "views": {"torch", "regexp.training", "regexp.runtime", *HYDRA},
+    "studies": {"regexp.results.folder", "regexp.results.atomic", *HYDRA},
+    "results": {"torch", "regexp.networks", "regexp.training", "regexp.runtime", *HYDRA},
+    "posterior": {"pandas", *HYDRA},
+    "runtime": {"pandas", "regexp.data.splits", *HYDRA},
+    "training": {"pandas", "regexp.data.splits", *HYDRA},
+    "networks": {"pandas", "regexp.data.splits", *HYDRA},
+    "data": {"torch", *HYDRA},
+    "statistics": {"torch", "pandas", *HYDRA},
+}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (ROOT / "regexp").rglob("*.py")
 }
 
 
-@pytest.mark.parametrize("folder", NEVER)
-def test_a_folder_imports_nothing_that_it_should_not_know(folder):
-    text = "".join(path.read_text("utf-8") for path in (ROOT / "regexp" / folder).rglob("*.py"))
-    imported = set(re.findall(r"^\s*(?:from|import) ([\w.]+)", text, re.MULTILINE))
-    assert imported
-    assert {name for name in imported if name.startswith(tuple(NEVER[folder].split()))} == set()
+def imported(code):
+    """The modules that some code imports, wherever in it the import stands."""
+    names = set()
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            members = (f"{node.module}.{alias.name}" for alias in node.names)
+            names |= {name if name in MODULES else node.module for name in members}
+    return names
+
+
+IMPORTS = {name: imported(path.read_text("utf-8")) for name, path in MODULES.items()}
+
+
+def within(name, package):
+    return name == package or name.startswith(f"{package}.")
+
+
+def imports_of(part):
+    found = [names for module, names in IMPORTS.items() if within(module, f"regexp.{part}")]
+    assert found
+    return set().union(*found)
+
+
+def test_both_forms_of_import_are_seen():
+    code = "from regexp import errors\ndef f():\n    from regexp.data.rows import Rows"
+    assert imported(code) == {"regexp.errors", "regexp.data.rows"}
+
+
+@pytest.mark.parametrize("part", ORDER)
+def test_a_part_imports_only_the_parts_beneath_it(part):
+    own = {name.split(".")[1] for name in imports_of(part) if name.startswith("regexp.")}
+    assert own <= set(ORDER[: ORDER.index(part) + 1])
+
+
+@pytest.mark.parametrize("part", NEVER)
+def test_a_part_imports_nothing_that_it_should_not_know(part):
+    assert [name for name in imports_of(part) for no in NEVER[part] if within(name, no)] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = {module: names & MODULES.keys() for module, names in IMPORTS.items()}
+    assert set(TopologicalSorter(graph).static_order()) == set(MODULES)
