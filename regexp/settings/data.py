@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from regexp.settings.fields import (
+    Auto,
     Count,
     Flag,
     Name,
@@ -40,7 +41,7 @@ class Dataset(Settings):
     sheet: Name = None
     encoding: Name = None
     match_case: Flag = False
-    clip: Annotated[Positive | None, rule("a number above 0, or null")] = None
+    clip: Annotated[Positive | Auto | None, rule("a number above 0, auto or null")] = None
     target_transform: Annotated[Literal["log"] | None, rule("log or null")] = None
     label_noise: Share = 0
 
