@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from types import ModuleType
 
 import numpy as np
 
-from regexp.data.rows import Rows
+from regexp.data.rows import Data, Rows
 
 # A value this many times the 5%-95% range outside that range would flatten the rest of its column.
 FAR = 20
@@ -18,6 +19,10 @@ class Scaling:
     clip: float | None = None
     log_target: bool = False
     pooled: bool = False
+
+    def n_inputs(self, data: Data) -> int:
+        """How many inputs a network gets from this data, whichever rows it learns from."""
+        return data.x.shape[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +38,18 @@ class Scaler:
     y_scale: np.ndarray
     log_target: bool
 
-    def inputs(self, x: np.ndarray) -> np.ndarray:
+    @property
+    def n_inputs(self) -> int:
+        return len(self.centre)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """By name, so that `Scaler(**arrays, log_target=...)` is this scaler again."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def inputs(self, x: np.ndarray, library: ModuleType = np) -> np.ndarray:
+        """(rows, n_inputs). With torch as the `library`, x and the arrays are tensors."""
         scaled = (x - self.centre) * self.gain
-        scaled[np.isnan(scaled)] = 0
-        return np.clip(scaled, -self.bound, self.bound, out=scaled)
+        return library.where(library.isnan(scaled), 0, scaled).clip(-self.bound, self.bound)
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         return ((np.log(y) if self.log_target else y) - self.y_centre) / self.y_scale
