@@ -83,7 +83,8 @@ class Training:
     def _loss(self, which: str, theta: Tensor) -> np.ndarray:
         """(nets in the stack,): the loss on some of the fits' `train`, `predict` or `stop` rows."""
         leaders = [self.fits[at] for at in self.nets[:, 0]]
-        if not getattr(leaders[0], which):
+        present = np.repeat([bool(getattr(fit, which)) for fit in leaders], self.nets.shape[1])
+        if not present.any():
             return np.full(len(theta), np.nan)
         if which not in self.watched:
             sets = [(getattr(fit, which).thinned(WATCHED_ROWS), fit.scaler) for fit in leaders]
@@ -93,7 +94,8 @@ class Training:
                 theta, len(leaders), self.recipe.product_dtype
             )
         self.judge.pack(theta, out=self.judge.weights)
-        return mean_loss(self.judge, self.stepper.loss, self.watched[which])
+        losses = mean_loss(self.judge, self.stepper.loss, self.watched[which])
+        return np.where(present, losses, np.nan)
 
     def _penalty(self, step: int) -> np.ndarray:
         factor = alpha_factors(self.recipe, np.array(step))
@@ -142,6 +144,7 @@ class Training:
     def results(self) -> list[Fitted]:
         self.nets, self.watched = np.arange(len(self.fits)).reshape(len(self.groups), -1), {}
         blown = ~(self._loss("train", self.theta) < BLOWN_UP * self.fits[0].train.data.n_outputs)
+        blown |= ~self.theta.isfinite().all(1).cpu().numpy()
         if self.watch:
             blown |= np.isinf(self.watch.best)
         predictions = [
@@ -151,7 +154,7 @@ class Training:
         ]
         results = []
         for net, values in enumerate(predictions):
-            diverged = np.array(blown[net] or not np.isfinite(values).all())
+            diverged = np.array(blown[net])
             fitted = Fitted(outputs=values, diverged=diverged, steps=np.array(self.steps[net]))
             if self.keep:
                 fitted["theta"] = self.theta[net].cpu().numpy().copy()

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from support import ADAM, DESCENT, LBFGS, MLP, compute, make_fit, make_rows, ridge, trained
 
+from regexp.data.rows import Data
 from regexp.settings import Optimizer, Schedule, Stopping
 from regexp.training.loop import HISTORY, Training
 from regexp.training.schedules import alpha_factors
@@ -107,3 +110,22 @@ def test_the_alpha_in_force_is_logged_and_decides_the_optimum():
     assert set(column(result, "alpha")) == {2, 0.2}
     assert_allclose(result["theta"][:5], ridge(rows, 0.2), atol=1e-9)
     assert column(result, "penalty")[-1] == pytest.approx(0.1 * np.square(ridge(rows, 0.2)).sum())
+
+
+@pytest.mark.parametrize("wild", [1e300, np.inf])
+def test_a_wild_row_to_predict_does_not_make_a_fit_diverged(wild):
+    x = ALL.x
+    x[-1, 0] = wild
+    rows = Data(x, ALL.y, ALL.data.numeric).all_rows()
+    fit = make_fit(rows.take(slice(30)), steps=20, dtype="float32")
+    (plain,), (exposed,) = compute(fit), compute(replace(fit, predict=rows.take(slice(30, None))))
+    assert not exposed["diverged"]
+    assert np.array_equal(plain["theta"], exposed["theta"])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_history_is_the_same_beside_a_fit_with_no_holdout(order):
+    fits = [replace(make_fit(ROWS, steps=20), predict=rows) for rows in (STOP, STOP.take(slice(0)))]
+    for fit, result in zip(fits[::order], compute(*fits[::order]), strict=True):
+        assert_allclose(result["history"], compute(fit)[0]["history"], atol=1e-12)
+        assert np.isnan(column(result, "holdout_loss")).all() == (len(fit.predict) == 0)
