@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,9 @@ from support import MLP, make_rows, trained
 
 import regexp
 from regexp.errors import UserError
+from regexp.networks.building import build
+from regexp.networks.user_code import forget_edited_code, source
 from regexp.settings import Model, Penalty
-from regexp.training.fit import build
 from regexp.training.penalties import block_factors
 
 MODULE = "train steps=30 resample=none model=module model._target_=user_code."
@@ -69,3 +72,28 @@ def test_a_cnn_trains_on_an_npz_and_predicts_one(run, layout):
     np.savez("images.npz", x=images, y=labels)
     done = run("train model=cnn dataset=images.npz steps=40 resample=none")
     assert list(done.predict("images.npz")["prediction"]) == list(labels)
+
+
+EDITED = """
+from torch import nn
+from edited_width import WIDTH
+
+def network(n_inputs, n_outputs):
+    return nn.Sequential(nn.Linear(n_inputs, WIDTH() + {}), nn.Linear(WIDTH() + {}, n_outputs))
+"""
+
+
+def write_network(width, more):
+    Path("edited_width.py").write_text(f"def WIDTH(): return {width}")
+    Path("edited.py").write_text(EDITED.format(more, more))
+
+
+def test_an_edit_to_a_module_or_to_one_that_it_imports_is_seen_by_the_next_run():
+    sources = set()
+    for width, more in ((2, 0), (2, 1), (5, 1)):
+        write_network(width, more)
+        forget_edited_code()
+        shape = build(Model(name="module", target="edited.network"), 3, 1)
+        assert shape.blocks[0].shape == (width + more, 3)
+        sources.add(source("edited.network"))
+    assert len(sources) == 3
