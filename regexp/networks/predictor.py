@@ -1,6 +1,7 @@
 """A trained model: scaling, then one network or the average of several."""
 
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -30,11 +31,12 @@ class Predictor:
 
     @property
     def architecture(self) -> Architecture:
-        return build(self.model, len(self.scaler.centre), self.n_outputs)
+        return build(self.model, self.scaler.n_inputs, self.n_outputs)
 
     def pieces(self, x: np.ndarray, width: int = 1) -> list[np.ndarray]:
         """Rows, few enough at a time to hold every network's outputs, or `width` for each."""
-        size = max(1, PIECE_CELLS // max(x.shape[1], max(width, len(self.theta)) * self.n_outputs))
+        n_values = max(width, len(self.theta)) * self.n_outputs
+        size = max(1, PIECE_CELLS // max(self.scaler.n_inputs, n_values))
         return [x[start : start + size] for start in range(0, max(len(x), 1), size)]
 
     def members(self, x: np.ndarray) -> np.ndarray:
@@ -69,16 +71,17 @@ class Exported(nn.Module):
             for name, values in predictor.architecture.named(theta).items():
                 tensors[name].data.copy_(values)
             self.networks.append(network)
-        for name in Scaler.ARRAYS:
-            self.register_buffer(name, torch.tensor(getattr(predictor.scaler, name)))
+        for name, array in predictor.scaler.arrays().items():
+            self.register_buffer(name, torch.tensor(array))
 
     def forward(self, x: Tensor) -> Tensor:
-        centre, gain, bound, y_centre, y_scale = self.buffers(recurse=False)
-        scaled = ((x - centre) * gain).nan_to_num().clamp(-bound, bound)
+        arrays: dict[str, Any] = dict(self.named_buffers(recurse=False))
+        scaler = Scaler(**arrays, log_target=self.log_target)
+        scaled = cast(Tensor, scaler.inputs(cast(np.ndarray, x), torch))
         scaled = scaled.to(next(self.parameters()).dtype)
         z = torch.stack([network(scaled).reshape(len(x), -1) for network in self.networks])
         if self.task == "regression":
-            z = z * y_scale + y_centre
+            z = z * arrays["y_scale"] + arrays["y_centre"]
             z = (z.exp() if self.log_target else z).mean(0)
         elif self.task == "binary":
             z = nn.functional.logsigmoid(z).logsumexp(0) - nn.functional.logsigmoid(-z).logsumexp(0)

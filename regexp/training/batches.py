@@ -49,7 +49,7 @@ def whole(sets: Sequence[tuple[Rows, Scaler]], like: Tensor, width: int = 0) -> 
     """All of each group's rows, padded with rows of no weight to `width` or the longest."""
     data = sets[0][0].data
     width = max(width, *(len(rows) for rows, _ in sets))
-    x = like.new_zeros(len(sets), width, data.x.shape[1] + 1)
+    x = like.new_zeros(len(sets), width, sets[0][1].n_inputs + 1)
     y = like.new_zeros(len(sets), 1, data.n_outputs, width)
     pull = like.new_zeros(len(sets), 1, 1, width)
     x[..., -1] = 1

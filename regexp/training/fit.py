@@ -77,7 +77,8 @@ class Fit:
 
     @property
     def architecture(self) -> Architecture:
-        return build(self.recipe.model, self.train.data.x.shape[1], self.train.data.n_outputs)
+        data = self.train.data
+        return build(self.recipe.model, self.recipe.scaling.n_inputs(data), data.n_outputs)
 
     @property
     def scaler(self) -> Scaler:
