@@ -11,8 +11,8 @@ import pytest
 from support import ROOT, houses
 
 import regexp
-from regexp.config import keys
 from regexp.results.tables import TABLES
+from regexp.settings import keys
 from regexp.studies.shared import defaults
 
 PAGES = {

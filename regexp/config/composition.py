@@ -19,12 +19,11 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from regexp.config import keys
 from regexp.config.overrides import MAX_JOBS, Grammar, for_hydra, key_of, value_of
 from regexp.config.unused_keys import require_effect
 from regexp.config.validation import to_job
 from regexp.errors import UserError
-from regexp.settings import Job
+from regexp.settings import Job, keys
 from regexp.studies import STUDIES
 
 

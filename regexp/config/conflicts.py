@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from regexp.config import keys
 from regexp.errors import UserError
-from regexp.settings import STRENGTHS, Dataset, Job
+from regexp.settings import STRENGTHS, Dataset, Job, keys
 
 # Keys that rule each other out.
 RIVALS = (("alpha", "lambda"), ("steps", "epochs"))

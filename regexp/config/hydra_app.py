@@ -10,9 +10,9 @@ from hydra import version
 from hydra._internal.utils import _run_hydra, get_args_parser
 from omegaconf import DictConfig
 
-from regexp.config import keys
 from regexp.config.composition import Request, as_user_errors
 from regexp.config.overrides import for_hydra
+from regexp.settings import keys
 
 
 def run_hydra(

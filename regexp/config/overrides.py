@@ -9,8 +9,9 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 
-from regexp.config import keys, quoting
+from regexp.config import quoting
 from regexp.errors import UserError, suggestion
+from regexp.settings import keys
 
 MAX_JOBS = 10_000
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from regexp.config import keys
 from regexp.errors import UserError
-from regexp.settings import STRENGTHS, Job
+from regexp.settings import STRENGTHS, Job, keys
 
 TRAINING_KEYS = (
     *(*STRENGTHS, "lambda", "penalty", "schedule", "stopping", "optimizer"),

@@ -6,10 +6,9 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import ValidationError
 
 from regexp.cells import cell
-from regexp.config import keys
 from regexp.config.conflicts import require_consistent
 from regexp.errors import UserError, suggestion
-from regexp.settings import STRENGTHS, Job
+from regexp.settings import STRENGTHS, Job, keys
 
 OTHER_METHODS = (*STRENGTHS[1:], "early_stopping", "ensemble", "mix")
 Config = dict[str, Any]

@@ -9,8 +9,8 @@ from sklearn.preprocessing import StandardScaler
 from support import QUICK, houses, saved
 
 import regexp
-from regexp.config import keys
 from regexp.errors import UserError
+from regexp.settings import keys
 
 EXACT = "model=linear optimizer=lbfgs dtype=float64"
 

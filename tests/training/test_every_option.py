@@ -9,9 +9,8 @@ from numpy.testing import assert_allclose
 from support import compute
 
 from regexp.cli.study import parse
-from regexp.config import keys
 from regexp.config.composition import Request
-from regexp.settings import STRENGTHS
+from regexp.settings import STRENGTHS, keys
 from regexp.studies.plan import plan
 from regexp.studies.shared import grids
 

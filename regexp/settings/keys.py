@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from regexp.errors import UserError, suggestion
-from regexp.settings import Job
+from regexp.settings.job import Job
 
 PACKAGE = Path(__file__).parent.parent
 # A wheel holds the configs inside the package, and a checkout beside it.
