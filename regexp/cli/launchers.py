@@ -28,6 +28,7 @@ from regexp.results.tables import read_csv
 from regexp.runtime.resources import available_cores
 from regexp.studies.plan import Planned, plan
 from regexp.studies.shared.findings import failed
+from regexp.studies.shared.rules import rules_of
 
 JOBS = "jobs"
 # How long to wait for another job to start, once the launcher itself has given up.
@@ -78,7 +79,7 @@ def open_folder(request: Request, planned: Sequence[Planned], out: Path | None) 
         )
     if not request.searches:
         return execution.open_folder(planned, out)
-    if request.command not in ("cv", "compare"):
+    if not rules_of(request.command).chooses:
         raise UserError(
             f"hydra/sweeper needs a cv_loss to minimize, and {request.command} has none. Use "
             "regexp cv."

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from regexp.errors import UserError
-from regexp.settings import STRENGTHS, Dataset, Job, keys
+from regexp.settings import Dataset, Job, keys
+from regexp.studies.shared.rules import rules_of
 
 # Keys that rule each other out.
 RIVALS = (("alpha", "lambda"), ("steps", "epochs"))
@@ -45,7 +46,7 @@ def _contradictions(job: Job) -> Iterator[str]:
     if job.schedule.name == "exponential" and not (job.schedule.start and job.schedule.end):
         yield "schedule=exponential needs schedule.start and schedule.end above 0."
     yield from _against_dataset(dataset)
-    yield from _against_command(job)
+    yield from rules_of(job.command).contradictions(job)
 
 
 def _against_dataset(dataset: Dataset) -> Iterator[str]:
@@ -59,43 +60,4 @@ def _against_dataset(dataset: Dataset) -> Iterator[str]:
     if dataset.name == "mixture" and not dataset.noise:
         yield (
             "dataset.noise=0 must be above 0 for dataset=mixture: it is each Gaussian's deviation."
-        )
-
-
-def _against_command(job: Job) -> Iterator[str]:
-    if job.command == "spectrum" and job.penalty.name not in ("l2", "none"):
-        yield (
-            f"spectrum predicts the shrinkage of penalty=l2, and not of penalty={job.penalty.name}."
-        )
-    if job.command == "spectrum" and (
-        job.ensemble > 1 or job.mc_samples or job.refit or job.resample.name != "none"
-    ):
-        yield (
-            "spectrum looks at one network, which rules out ensemble, mc_samples, refit and "
-            "resample."
-        )
-    if job.command == "spectrum" and (job.penalty.layer_scale or job.schedule.name != "constant"):
-        yield "spectrum needs one fixed alpha, which rules out penalty.layer_scale and schedule."
-    if job.command == "bayes":
-        given = [name for name in STRENGTHS[1:] if job.uses(name)] + ["stopping"] * (
-            job.stopping.name != "fixed"
-        )
-        if given:
-            yield (
-                f"{given[0]} has no meaning in bayes, where the prior is the regularizer. Leave "
-                "it out."
-            )
-    if (
-        job.command == "compare"
-        and job.stopping.name == "fixed"
-        and "early_stopping" in job.methods
-    ):
-        yield (
-            "stopping=fixed leaves the method early_stopping no rule. Leave it out of methods "
-            "instead."
-        )
-    if job.command == "compare" and job.ensemble == 1 and "ensemble" in job.methods:
-        yield (
-            "ensemble=1 makes the method ensemble the same as none. Leave it out of methods "
-            "instead."
         )

@@ -12,6 +12,7 @@ from hydra.core.override_parser.types import Override
 from regexp.config import quoting
 from regexp.errors import UserError, suggestion
 from regexp.settings import keys
+from regexp.studies.shared.rules import foreign_keys
 
 MAX_JOBS = 10_000
 
@@ -58,7 +59,7 @@ class Grammar:
         if key == "dataset":
             names = quoting.items(value) if multirun else [value]
             return "dataset=" + ",".join(self._dataset(quoting.unquoted(name)) for name in names)
-        if key == "posterior" and self.command != "bayes":
+        if key == "posterior" and key in foreign_keys(self.command):
             raise UserError(f"posterior has no effect in {self.command}. Use regexp bayes.")
         if key in self.groups:
             return f"{key if key in (*keys.GROUPS, 'experiment') else head}={value}"

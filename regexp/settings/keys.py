@@ -25,7 +25,6 @@ GROUPS = (
     "resample",
     "posterior",
 )
-ONLY_FOR = {"methods": "compare", "reference": "compare", "posterior": "bayes", "prior": "bayes"}
 DERIVED = ("overrides", "arguments", "candidates")
 
 
@@ -64,6 +63,7 @@ def require_option(group: str, name: str, known: list[str]) -> None:
         raise UserError(f"{group}={name} must be one of {', '.join(known)}.{hint}")
 
 
+@cache
 def options(group: str) -> list[str]:
     return sorted(path.stem for path in (CONFIGS / group).glob("*.yaml"))
 
@@ -74,6 +74,16 @@ def option(group: str, name: str) -> dict[str, Any]:
     require_option(group, name, options(group))
     shared = _read(CONFIGS / "base.yaml").get(group, {})
     return shared | _read(CONFIGS / group / f"{name}.yaml")
+
+
+def with_own_keys(group: str, given: Any) -> dict[str, Any]:
+    """An option's keys and no other's: a sweep over options passes each the keys of all."""
+    if not isinstance(given, dict) or "name" not in given:
+        raise UserError(f"{group} needs an option: one of {', '.join(options(group))}.")
+    for key in given.keys() - {"name"}:
+        require_key(f"{group}.{key}")
+    defaults = option(group, str(given["name"]))
+    return {key: given.get(key, default) for key, default in defaults.items()}
 
 
 @cache

@@ -16,6 +16,7 @@ from regexp.studies.shared import limits
 from regexp.studies.shared.findings import Findings, failed
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import require_data
+from regexp.studies.shared.rules import rules_of
 from regexp.training.fit import Fit, Strengths
 
 # A wave is long enough to fill its stacks, and short enough that its tables soon reach the disk.
@@ -94,9 +95,8 @@ def plan(jobs: Sequence[Job], first_number: int = 0) -> list[Planned]:
 def _fit_seconds(problem: Problem) -> float:
     recipe = problem.recipe(problem.job)
     fit = Fit(recipe, Strengths(), problem.train, problem.holdout, ())
-    if not (posterior := problem.job.posterior):
+    if not (n_moves := rules_of(problem.job.command).n_gradients(problem.job)):
         return recipe.steps * step_seconds(fit)
-    n_moves = (posterior.warmup + posterior.draws) * posterior.moves
     return n_moves * step_seconds(fit) * len(problem.train) / fit.width
 
 

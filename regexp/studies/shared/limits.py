@@ -7,6 +7,7 @@ from regexp.runtime.resources import available_bytes
 from regexp.settings import MAX_STEPS, Job
 from regexp.studies.shared import defaults
 from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.rules import rules_of
 from regexp.studies.shared.trial import DECOMPOSED_ROWS
 
 MAX_FITS = 200_000
@@ -38,10 +39,7 @@ def result_bytes(problem: Problem, n_fits: int) -> float:
     """What a job's predictions and kept weights take."""
     job, shape = problem.job, problem.architecture
     n_scored = max(len(problem.train) / job.cv.folds, min(len(problem.holdout), DECOMPOSED_ROWS))
-    kept = (
-        job.posterior.keep if job.posterior else (1 + job.mc_samples) / (1 + problem.n_replicates)
-    )
-    kept = min(kept, job.posterior.draws) if job.posterior else kept
+    kept = rules_of(job.command).n_kept_networks(job, problem.n_replicates)
     return n_fits * (8 * n_scored * shape.n_outputs + 8 * kept * shape.n_parameters)
 
 
@@ -49,12 +47,11 @@ def require_room(problem: Problem, n_fits: int) -> None:
     job, shape, n_rows = problem.job, problem.architecture, len(problem.train)
     _require(shape.n_parameters, MAX_PARAMETERS, "weights in one network", "Lower model.hidden.")
     _require(defaults.steps(job, n_rows), MAX_STEPS, "steps a fit", "Lower steps or epochs.")
-    if posterior := job.posterior:
-        n_moves = (posterior.warmup + posterior.draws) * posterior.moves
-        _require(
-            n_moves, 100 * MAX_STEPS, "moves a chain", "Lower posterior.draws or posterior.moves."
-        )
-    whole = job.posterior or job.command == "spectrum"
+    rules = rules_of(job.command)
+    if n_moves := rules.n_gradients(job):
+        advice = "Lower posterior.draws or posterior.moves."
+        _require(n_moves, 100 * MAX_STEPS, "moves a chain", advice)
+    whole = rules.uses_all_rows
     width = n_rows if whole else min(defaults.batch_size(job, n_rows) or n_rows, n_rows)
     copies = 40 if whole or job.optimizer.name == "lbfgs" else 12
     step = 8 * (2 * width * shape.n_units + copies * shape.n_parameters)

@@ -1,0 +1,54 @@
+"""What `regexp bayes` accepts."""
+
+from collections.abc import Collection, Iterator
+
+from regexp.settings import STRENGTHS, Job
+from regexp.studies.shared.rules import Config, Rules
+
+TRAINING_KEYS = (
+    *(*STRENGTHS, "lambda", "penalty", "schedule", "stopping", "optimizer"),
+    *("ensemble", "mc_samples", "steps", "epochs", "batch_size"),
+)
+# These have a value by default, which bayes leaves aside.
+ALWAYS_SET = ("alpha", "steps")
+WHY = "in bayes, where the prior is the regularizer"
+
+
+class Bayes(Rules):
+    purpose = "Take the penalty for a prior, and sample the posterior."
+    own_keys = ("posterior", "prior")
+    uses_all_rows = True
+
+    def completed(self, config: Config, given: Config, typed: Collection[str]) -> Config:
+        if config["model"].get("activation") != "auto" or "chains" not in config["posterior"]:
+            return config
+        # Samplers follow a smooth network further. The evidence lets a wide one of them overfit.
+        return config | {"model": config["model"] | {"activation": "tanh"}}
+
+    def contradictions(self, job: Job) -> Iterator[str]:
+        given = [name for name in STRENGTHS if name not in ALWAYS_SET and job.uses(name)]
+        if job.stopping.name != "fixed":
+            given.append("stopping")
+        for key in given:
+            yield f"{key} has no meaning {WHY}. Leave it out."
+
+    def why_unused(self, job: Job, key: str) -> str | None:
+        if key.partition(".")[0] in TRAINING_KEYS:
+            return WHY
+        assert job.prior
+        if key == "prior.groups" and job.prior.eta != "auto" and job.prior.groups != "shared":
+            return f"with prior.eta={job.prior.eta:g}"
+        if key == "prior.bias_eta" and job.prior.bias != "wide" and not job.model.target:
+            return f"with prior.bias={job.prior.bias}"
+        return None
+
+    def n_kept_networks(self, job: Job, n_replicates: int) -> float:
+        assert job.posterior
+        return min(job.posterior.keep, job.posterior.draws)
+
+    def n_gradients(self, job: Job) -> int:
+        assert job.posterior
+        return (job.posterior.warmup + job.posterior.draws) * job.posterior.moves
+
+
+RULES = Bayes()
