@@ -37,7 +37,7 @@ def parse(command: str, arguments: Sequence[str]) -> Namespace:
 def main(command: str, arguments: Sequence[str]) -> int:
     flags = parse(command, arguments)
     if any(getattr(flags, question) for question in QUESTIONS):
-        from regexp.config.hydra_app import answer
+        from regexp.config.hydra_internals import answer
 
         answer(command, flags)
         return 0
@@ -72,7 +72,7 @@ def _carry_out(
     if request.fused:
         folder = execution.open_folder(planned, out)
     else:
-        from regexp.cli import launchers
+        from regexp import launchers
 
         folder = launchers.open_folder(request, planned, out)
     try:

@@ -19,7 +19,7 @@ from omegaconf import DictConfig
 from regexp import execution
 from regexp.config import quoting
 from regexp.config.composition import Request, as_user_errors, job_from
-from regexp.config.hydra_app import run_hydra
+from regexp.config.hydra_internals import run_hydra
 from regexp.config.overrides import for_hydra, key_of, names_a_file
 from regexp.errors import UserError
 from regexp.results.folder import WORK, RunFolder, claim, lock_of
