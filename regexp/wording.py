@@ -1,6 +1,7 @@
 """Numbers and users' words as text for people."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -28,11 +29,57 @@ def number(value: Any, figures: int = 4) -> str:
     return re.sub(r"e\+?(-?)0*", r"e\1", text)
 
 
+def amount(value: float, figures: int = 3) -> str:
+    """A number in a sentence.
+
+    >>> amount(25_432.1), amount(7.977e8), amount(0.012345)
+    ('25,400', '798,000,000', '0.0123')
+    """
+    rounded = float(f"{value:.{figures}g}")
+    return f"{rounded:,.0f}" if 100 <= abs(rounded) < 1e13 else number(rounded, figures)
+
+
+def change(before: float, after: float) -> str:
+    """What a quantity does on the way from one value to another, free of its units if it can be.
+
+    >>> change(2.0, 1.0), change(1.0, 1.2), change(1.0, 30.0), change(-0.1, 0.2)
+    ('falls by 50%', 'rises by 20%', 'rises 30-fold', 'goes from -0.1 to 0.2')
+    """
+    if min(before, after) <= 0:
+        return f"goes from {amount(before)} to {amount(after)}"
+    ratio = after / before
+    if not 1 / 20 < ratio < 3:
+        return f"{'rises' if ratio > 1 else 'falls'} {amount(max(ratio, 1 / ratio), 2)}-fold"
+    if abs(ratio - 1) < 0.01:
+        return "stays the same"
+    return f"{'rises' if ratio > 1 else 'falls'} by {abs(ratio - 1):.0%}"
+
+
+def listed(words: Iterable[object], most: int = 12) -> str:
+    """
+    >>> listed("a"), listed("abc"), listed("abcde", most=2)
+    ('a', 'a, b and c', 'a, b and 3 more')
+    """
+    names = [plain(word) for word in words]
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def with_command(text: str, command: str) -> str:
+    """A sentence that ends in a command, which gets a line of its own so that it can be pasted."""
+    return f"{text}:\n{plain(command)}"
+
+
 def loss_name(rows: pd.DataFrame) -> str:
     return " or ".join(LOSS_NAMES[loss] for loss in rows["loss"].dropna().unique())
 
 
-def setting(row: pd.Series, columns: list[str]) -> str:
+def setting(row: pd.Series, columns: Sequence[str]) -> str:
     """A row's values in these columns, as overrides."""
     shown = [column for column in columns if pd.notna(row[column]) or "." in column]
-    return " ".join(f"{plain(column)}={number(row[column]) or 'null'}" for column in shown)
+    keys = ["steps" if column == "max_steps" else plain(column) for column in shown]
+    return " ".join(
+        f"{key}={number(row[column]) or 'null'}" for key, column in zip(keys, shown, strict=True)
+    )

@@ -100,7 +100,8 @@ def _report(merged: "Merged", flags: Namespace) -> None:
     from regexp.views.terminal import near
 
     first, *others = merged.runs.values()
-    folder = report_folder(flags.report) if flags.report or others else first.path
+    own = None if flags.report or others else first.path
+    folder = own or report_folder(flags.report)
     if flags.report is not None or not (folder / PAGE).exists():
         write_report(merged, folder)
     print(f"Report: {near(folder / PAGE)}", file=sys.stderr)

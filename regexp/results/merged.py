@@ -1,24 +1,51 @@
 """Several runs as one set of tables, and the rows of them that matter most."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from regexp.cells import cell
 from regexp.errors import UserError, suggestion
-from regexp.results.stored import StoredRun
 from regexp.results.tables import IDENTITY, MEASURES, RANKING, SETTING
+from regexp.wording import number
+
+Record = dict[str, Any]
+CORE = (*IDENTITY, *SETTING, *MEASURES)
+# These keys do not bear on the results.
+INCIDENTAL = ("out", "workers", "report", "device")
+
+
+class Viewable(Protocol):
+    """What is needed of a run, whether it is stored or, with no path, in memory."""
+
+    @property
+    def path(self) -> Path | None: ...
+
+    @property
+    def manifest(self) -> Mapping[str, Any]: ...
+
+    @property
+    def jobs(self) -> Mapping[int, Record]: ...
+
+    @property
+    def tables(self) -> Sequence[str]: ...
+
+    def table(self, name: str) -> pd.DataFrame: ...
 
 
 class Merged:
     """With more than one run, every table gains a first column `run`."""
 
-    def __init__(self, runs: Sequence[StoredRun]) -> None:
-        names = [run.path.name for run in runs]
-        distinct = len(set(names)) == len(names)
-        self.runs = {run.path.name if distinct else str(run.path): run for run in runs}
+    def __init__(self, runs: Sequence[Viewable]) -> None:
+        paths = [run.path or Path(f"run {at}") for at, run in enumerate(runs)]
+        distinct = len({path.name for path in paths}) == len(paths)
+        names = [path.name if distinct else str(path) for path in paths]
+        self.runs = dict(zip(names, runs, strict=True))
         self._tables: dict[str, pd.DataFrame] = {}
 
     def has(self, name: str) -> bool:
@@ -28,35 +55,69 @@ class Merged:
         if name not in self._tables:
             having = {key: run for key, run in self.runs.items() if name in run.tables} or self.runs
             parts = {key: run.table(name) for key, run in having.items()}
-            table = pd.concat(parts, names=["run", None]).reset_index(
-                "run", drop=len(self.runs) == 1
-            )
-            self._tables[name] = table.reset_index(drop=True)
-            if name in ("results", "leaderboard") and len(self.runs) > 1:
-                self._fill_defaults_(self._tables[name])
+            table = pd.concat(parts, names=["run", None])
+            table = table.reset_index("run", drop=len(self.runs) == 1).reset_index(drop=True)
+            if name in ("results", "leaderboard"):
+                table = self._completed(table)
+            self._tables[name] = table
         return self._tables[name]
 
-    def _fill_defaults_(self, table: pd.DataFrame) -> None:
-        """A key that was typed for one run only gets, in the others, the value that they used."""
-        for key in (key for key in _typed_keys(table) if table[key].isna().any()):
-            used = [cell(self.record(row).get("config", {}), key) for _, row in table.iterrows()]
-            table[key] = table[key].astype(object).where(table[key].notna(), used).infer_objects()
+    def _completed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the columns that an older run lacks, and the keys typed for another run only."""
+        table = table.reindex(columns=[*table, *(name for name in CORE if name not in table)])
+        typed = [name for name in table if name not in ("run", *CORE, *RANKING)]
+        for key in map(str, typed):
+            if len(self.runs) > 1 and table[key].isna().any():
+                used = self.job_values(table, key)
+                table[key] = table[key].astype(object).fillna(used).infer_objects()
+        return table
 
     @property
     def results(self) -> pd.DataFrame:
         return self.table("results")
 
+    @cached_property
+    def sound(self) -> pd.DataFrame:
+        """The rows of results that neither failed nor diverged."""
+        return self.results[self.results["status"] == "ok"]
+
     @property
     def job_keys(self) -> list[str]:
-        return ["run", "job"][len(self.runs) == 1 :]
+        return ["job"] if len(self.runs) == 1 else ["run", "job"]
 
     def by_job(self, table: pd.DataFrame) -> list[pd.DataFrame]:
         return [rows for _, rows in table.groupby(self.job_keys, sort=False)]
 
-    def record(self, row: pd.Series | dict[Any, Any]) -> dict[str, Any]:
+    @cached_property
+    def jobs(self) -> list["JobResults"]:
+        """The jobs that have a result."""
+        parts = self.by_job(self.results)
+        return [JobResults(self, rows) for rows in parts if rows["status"].eq("ok").any()]
+
+    def record(self, row: pd.Series | dict[Any, Any]) -> Record:
         """What run.json says of a row's job."""
         run = self.runs[row["run"]] if "run" in row else next(iter(self.runs.values()))
         return run.jobs[int(row["job"])]
+
+    def records(self, rows: pd.DataFrame) -> list[Record]:
+        return [self.record(row) for row in rows[self.job_keys].to_dict("records")]
+
+    def job_values(self, rows: pd.DataFrame, key: str) -> pd.Series:
+        """What each row's job was given for a key, whether or not that row makes use of it."""
+        values = [_given(record, key) for record in self.records(rows)]
+        return pd.Series(values, index=rows.index, dtype=object)
+
+    @cached_property
+    def swept(self) -> list[str]:
+        """The keys that were given different values in different jobs."""
+        records = self.records(self.results.drop_duplicates(self.job_keys))
+        typed = (key for record in records for key in record.get("overrides", ()))
+        keys = dict.fromkeys(["command", "dataset", *typed])
+        return [
+            key
+            for key in keys
+            if key not in INCIDENTAL and len({_given(record, key) for record in records}) > 1
+        ]
 
     def holdout(self, row: pd.Series) -> str:
         """Equal for rows that were scored on the same holdout."""
@@ -72,35 +133,76 @@ class Merged:
         return table[(table[key] == row[key]) & same_run]
 
     def chosen(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Each job's chosen rows, or all its rows where it has none."""
+        """Each job's chosen rows, or all where it has none; and methods that gave no result."""
         if "is_chosen" not in table or table.empty:
             return table
-        marked = table["is_chosen"].eq(True)
-        return table[
-            marked | ~marked.groupby([table[key] for key in self.job_keys]).transform("any")
-        ]
+        jobs = [table[key] for key in self.job_keys]
+        marked, sound = table["is_chosen"].eq(True), table["status"].eq("ok")
+        job_chose = marked.groupby(jobs).transform("any")
+        method_works = sound.groupby([*jobs, table["method"]], dropna=False).transform("any")
+        return table[marked | ~job_chose | ~method_works]
 
     def preferred(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Where a job chose one row for each method, only the one that it prefers."""
-        winners = [
-            self.record(row).get("chosen") in (None, row["id"]) for _, row in rows.iterrows()
-        ]
+        pairs = zip(self.records(rows), rows["id"], strict=True)
+        winners = [record.get("chosen") in (None, row_id) for record, row_id in pairs]
         return rows[np.array(winners, dtype=bool)]
 
 
-def _typed_keys(results: pd.DataFrame) -> list[str]:
-    """The columns that are there because the user overrode a key. A gap in one is a null."""
-    core = ("run", *IDENTITY, *SETTING, *MEASURES, *RANKING)
-    return [column for column in results.columns if column not in core]
+@dataclass(frozen=True, eq=False)
+class JobResults:
+    """One job's rows of results, of which at least one is sound."""
+
+    merged: Merged
+    rows: pd.DataFrame
+
+    @cached_property
+    def sound(self) -> pd.DataFrame:
+        return self.rows[self.rows["status"] == "ok"]
+
+    @cached_property
+    def record(self) -> Record:
+        return self.merged.record(self.rows.iloc[0])
+
+    @cached_property
+    def chosen(self) -> pd.Series | None:
+        """The row that `predict` uses."""
+        picked = self.rows[self.rows["id"] == self.record.get("chosen")]
+        return None if picked.empty else picked.iloc[0]
+
+    @property
+    def command(self) -> str:
+        return self.rows["command"].iloc[0]
+
+    @property
+    def label(self) -> str:
+        """What tells this job from the others, as overrides."""
+        values = {key: _given(self.record, key) for key in self.merged.swept}
+        words = (f"{key}={'null' if value is None else value}" for key, value in values.items())
+        return " ".join(words) or str(self.rows.iloc[0].get("run", ""))
+
+    def table(self, name: str) -> pd.DataFrame:
+        return self.merged.about(name, self.rows.iloc[0], "job")
+
+    def path_of(self, row: pd.Series) -> pd.DataFrame:
+        """The rows among which this one could be chosen: those of its method."""
+        return self.rows[self.rows["method"].map(number) == number(row["method"])]
+
+
+def _given(record: Record, key: str) -> Any:
+    if key == "dataset":
+        return record["data"]["name"]
+    return record.get("overrides", {}).get(key, cell(record["config"], key))
 
 
 def varying(results: pd.DataFrame) -> list[str]:
     """The columns of the setting that tell these rows apart."""
-    implied = (*IDENTITY[:2], "status", "task", "lambda", *MEASURES, *RANKING)
+    implied = ("id", "job", "status", "task", "lambda", *MEASURES, *RANKING)
     candidates = [column for column in results.columns if column not in implied]
     if results["resample"].nunique() > 1:
         candidates.append("resample")
-    if "epochs" in results or results["n_train"].nunique() > 1:  # Then the steps only follow.
+    steps_for_each_size = results.groupby("n_train")["max_steps"].nunique()
+    if "epochs" in results or not (steps_for_each_size > 1).any():  # Then the steps only follow.
         candidates.remove("max_steps")
     strengths = [c for c in SETTING if results[c].dtype.kind == "f"]
     keys = [c for c in candidates if results[c].nunique(dropna=c in strengths) > 1]

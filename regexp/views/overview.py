@@ -1,15 +1,21 @@
 """The short table that sums up some runs, for the terminal and the report alike."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 
 from regexp.results.merged import Merged, varying
-from regexp.wording import number
+from regexp.results.tables import NUMBER, SETTING
+from regexp.studies.conclusions import CONCLUSIONS
+from regexp.studies.shared.conclusions import STRENGTH_COLUMNS, bias_column
+from regexp.wording import loss_name, number, plain
 
 BAR_WIDTH = 6
 EIGHTHS = " ▏▎▍▌▋▊▉"
 HEADINGS = {
     "train_loss": "train",
     "holdout_loss": "holdout",
+    "holdout_rmse": "rmse",
     "holdout_error": "error",
     "holdout_nll": "nll",
     "bias2": "bias²",
@@ -17,21 +23,99 @@ HEADINGS = {
     "effective_parameters": "effective",
     "hessian_trace": "trace",
 }
-BY_COMMAND = {
-    "train": ["train_loss", "holdout_loss", "holdout_se", "holdout_error"],
-    "cv": ["cv_loss", "cv_se", "holdout_loss", "holdout_error"],
-    "bayes": [
-        *("holdout_loss", "holdout_error", "holdout_nll", "coverage95"),
-        *("sigma", "lambda", "log_posterior"),
-    ],
-    "spectrum": ["train_loss", "holdout_loss", "effective_parameters", "hessian_trace"],
-    "compare": ["cv_loss", "holdout_loss"],
-}
-MIXED_COMMANDS = ["lambda", "cv_loss", "holdout_loss"]
-SET_BY_METHOD = (
-    *("method", "penalty", "schedule", "stopping", "ensemble", "max_steps", "alpha", "dropout"),
-    *("input_dropout", "weight_noise", "input_noise", "label_smoothing"),
-)
+MIXED_COMMANDS = ("lambda", "cv_loss", "holdout_loss")
+SET_BY_METHOD = ("method", "penalty", "schedule", "stopping", "ensemble", *STRENGTH_COLUMNS)
+IN_LOSS_UNITS = [
+    *("train_loss", "holdout_loss", "holdout_se", "cv_loss", "cv_se", "bias2", "bias2_plus_noise"),
+    *("variance", "diff", "diff_low", "diff_high"),
+]
+MULTIPLES = {1e12: "trillions", 1e9: "billions", 1e6: "millions"}
+MOST_RANKED_ROWS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """`cells` are text, under short headings. `marked` rows are the ones that the folds chose."""
+
+    headline: str
+    cells: pd.DataFrame
+    marked: pd.Series
+
+
+def overview(merged: Merged) -> Overview:
+    rows, multiple = _in_multiples(_shown_rows(merged))
+    ranked = "rank" in rows
+    cells = _settings(merged, rows)
+    if ranked:
+        cells["strength"] = rows.apply(_strength, axis=1)
+    cells |= {HEADINGS.get(column, column): rows[column].map(number) for column in _measures(rows)}
+    if ranked:
+        cells[f"vs {plain(rows['reference'].iloc[0])} [95%]"] = rows.apply(_gap, axis=1)
+    cells |= _bias_and_variance(rows, with_bars=len(rows) > 1 and not ranked)
+    marks = rows.apply(lambda row: _marks(row, ranked), axis=1)
+    table = pd.DataFrame(cells | {"": marks})
+    headline = _headline(merged) + (f", in {multiple}" if multiple else "")
+    return Overview(headline, table.loc[:, table.ne("").any()], marks.str.contains("min|1se"))
+
+
+def _headline(merged: Merged) -> str:
+    results = merged.results
+    first, n_jobs = results.iloc[0], len(merged.by_job(results))
+    if results["dataset"].nunique() > 1 or pd.isna(first["dataset"]):
+        return f"{n_jobs} jobs on {results['dataset'].nunique()} data sets"
+    parts = [f"{' and '.join(results['command'].unique())} on {plain(first['dataset'])}"]
+    if n_jobs > 1:
+        parts.append(f"{n_jobs} jobs")
+    if (results[["n_train", "n_holdout"]].nunique() == 1).all():
+        parts.append(f"rows: train {first['n_train']:,.0f}, holdout {first['n_holdout']:,.0f}")
+    several = len(merged.record(first)["data"]["targets"]) > 1
+    return " · ".join([*parts, loss_name(results) + (", standardized" if several else "")])
+
+
+def _shown_rows(merged: Merged) -> pd.DataFrame:
+    """A command's own table; failing that a single job's whole path, or each job's choice."""
+    results = merged.results
+    name, *others = {CONCLUSIONS[command].table for command in results["command"]}
+    if name == "results" or others or not merged.has(name):
+        return results if len(merged.by_job(results)) == 1 else merged.chosen(results)
+    rows = merged.table(name)
+    if len(merged.jobs) > 1 and len(rows) > MOST_RANKED_ROWS:
+        rows = merged.preferred(rows)
+    return pd.concat([rows, results[results["status"] == "failed"]], ignore_index=True)
+
+
+def _in_multiples(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Squared errors of prices and the like, in millions or more, and the name of that multiple."""
+    least = rows[["holdout_loss", "cv_loss"]].min().min()
+    for size, name in MULTIPLES.items():
+        if least >= size and rows["dataset"].nunique() == 1:
+            scaled = {column: rows[column] / size for column in IN_LOSS_UNITS if column in rows}
+            return rows.assign(**scaled), name
+    return rows, ""
+
+
+def _settings(merged: Merged, rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns that tell the rows apart."""
+    keys = varying(rows) or ["penalty", "alpha"]
+    first = {"run": rows["run"]} if "run" in rows else {}
+    if "rank" in rows:
+        columns = {key: rows[key] for key in keys if key not in SET_BY_METHOD}
+        columns |= {key: merged.job_values(rows, key) for key in merged.swept}
+        columns = first | columns | {"method": rows["method"]}
+    else:
+        implied = {key for command in rows["command"] for key in CONCLUSIONS[command].implied}
+        # A command that implies its alpha has no penalty or optimizer: a gap there says nothing.
+        lacking = {key for key in SETTING if implied and rows[key].nunique() < 2}
+        keys = [key for key in keys if key not in implied | lacking]
+        columns = first | {key: rows[key] for key in ["id", *keys]}
+    return {plain(key): values.map(number) for key, values in columns.items()}
+
+
+def _measures(rows: pd.DataFrame) -> list[str]:
+    command, *others = rows["command"].unique()
+    columns = MIXED_COMMANDS if others else CONCLUSIONS[command].columns
+    sparse = "rank" not in rows and rows["sparsity"].max() > 0.01
+    return [*columns, "sparsity"] if sparse else list(columns)
 
 
 def bar(share: float) -> str:
@@ -43,66 +127,42 @@ def bar(share: float) -> str:
     return ("█" * full + EIGHTHS[part]).ljust(BAR_WIDTH)[:BAR_WIDTH]
 
 
-def bias_column(rows: pd.DataFrame) -> str:
-    """bias² itself where the truth is known for every row that has a decomposition."""
-    return "bias2" if rows["bias2"].count() == rows["variance"].count() else "bias2_plus_noise"
+def _bias_and_variance(rows: pd.DataFrame, with_bars: bool) -> dict[str, pd.Series]:
+    """Both have bars on one scale. Those that pass it are cut, and end in ▶."""
+    if not rows["variance"].count():
+        return {}
+    parts = rows[[bias_column(rows), "variance"]]
+    # The constant predictor's bias would leave every other bar empty.
+    twice_the_best = 2 * parts.dropna().sum(axis=1).min()
+    full = min(parts.max().max(), max(parts["variance"].max(), twice_the_best))
+    cells = {}
+    for column in parts.columns:
+        text = parts[column].map(lambda value: number(value, 3))
+        if with_bars and rows["dataset"].nunique() == 1 and full > 0:
+            bars = (parts[column] / full).map(bar)
+            bars[parts[column] > full] = "█" * (BAR_WIDTH - 1) + "▶"
+            text = text.str.rjust(text.str.len().max()) + " " + bars
+        cells[HEADINGS.get(column, column)] = text
+    return cells
 
 
-def shown_rows(merged: Merged) -> pd.DataFrame:
-    """A single job's whole path, or else each job's choice."""
-    results = merged.results
-    if (results["command"] == "compare").all() and merged.has("leaderboard"):
-        return pd.concat(
-            [merged.table("leaderboard"), results[results["status"] == "failed"]], ignore_index=True
-        )
-    return results if len(merged.by_job(results)) == 1 else merged.chosen(results)
+def _strength(row: pd.Series) -> str:
+    """The number that was tuned, from the overrides that set a method apart."""
+    if row["method"] == "mix":
+        return "several"
+    key, _, value = number(row["strength"]).rpartition(" ")[2].partition("=")
+    if key == "steps":
+        return f"{value} steps"
+    return number(float(value)) if NUMBER.fullmatch(value) else value
 
 
-def _columns(rows: pd.DataFrame) -> list[str]:
-    """What tells the rows apart, then what their command measures."""
-    commands, settings = list(rows["command"].unique()), varying(rows) or ["penalty", "alpha"]
-    settings = list(dict.fromkeys(["run"] * ("run" in rows) + settings))
-    measures = BY_COMMAND[commands[0]] if len(commands) == 1 else MIXED_COMMANDS
-    if "rank" in rows:
-        return [*(c for c in settings if c not in SET_BY_METHOD), "method", *measures]
-    if "bayes" in commands:  # It implies its alpha, and has no penalty, schedule or optimizer.
-        settings = [c for c in settings if c != "alpha" and rows[c].nunique() > 1]
-    return ["id", *settings, *measures, *["sparsity"] * bool(rows["sparsity"].max() > 0.01)]
-
-
-def overview(merged: Merged) -> pd.DataFrame:
-    """Cells as text, under short headings."""
-    rows = shown_rows(merged)
-    ranked = "rank" in rows
-    cells = {HEADINGS.get(c, c): rows[c].map(number) for c in _columns(rows) if rows[c].count()}
-    if ranked:
-        cells = _with_ranking(cells, rows)
-    for column in (bias_column(rows), "variance") if rows["variance"].count() else ():
-        text = rows[column].map(lambda value: number(value, 3))
-        barred = len(rows) > 1 and not ranked
-        cells[HEADINGS.get(column, column)] = _with_bars(text, rows[column]) if barred else text
-    return pd.DataFrame(cells | {"": rows.apply(lambda row: _marks(row, ranked), axis=1)})
-
-
-def _with_bars(text: pd.Series, values: pd.Series) -> pd.Series:
-    return text.str.rjust(text.str.len().max()) + " " + (values / values.max()).map(bar)
-
-
-def _with_ranking(cells: dict[str, pd.Series], rows: pd.DataFrame) -> dict[str, pd.Series]:
-    def gap(row: pd.Series) -> str:
-        if pd.isna(row["diff"]) or row["method"] == row["reference"]:
-            return ""
-        return "{} [{}, {}]".format(*(number(row[c], 2) for c in ("diff", "diff_low", "diff_high")))
-
-    single = rows["strength"].map(number).str.replace(r"^.* steps=(.*)", r"≤\1 steps", regex=True)
-    single = single.str.replace(r"^.*=", "", regex=True)
-    items = list(cells.items())
-    at = list(cells).index("method") + 1
-    items.insert(at, ("strength", single.where(rows["method"] != "mix", "several")))
-    return dict(items) | {f"vs {rows['reference'].iloc[0]} [95%]": rows.apply(gap, axis=1)}
+def _gap(row: pd.Series) -> str:
+    if pd.isna(row["diff"]) or row["method"] == row["reference"]:
+        return ""
+    return "{} [{}, {}]".format(*(number(row[c], 2) for c in ("diff", "diff_low", "diff_high")))
 
 
 def _marks(row: pd.Series, ranked: bool) -> str:
-    if row["status"] != "ok" or ranked:
-        return "" if row["status"] == "ok" else row["status"]
-    return " ".join(mark for mark in ("min", "1se") if row[f"is_{mark}"] is True)
+    if row["status"] != "ok":
+        return row["status"]
+    return "" if ranked else " ".join(m for m in ("min", "1se") if row[f"is_{m}"] is True)

@@ -1,132 +1,119 @@
-"""What the numbers say, in words."""
+"""What the numbers say, in words: the answer first, and then advice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from regexp.results.merged import Merged, varying
-from regexp.views.overview import bias_column
-from regexp.views.verdicts import VERDICTS
-from regexp.wording import loss_name, number, plain, setting
+from regexp.results.merged import JobResults, Merged, varying
+from regexp.studies.conclusions import CONCLUSIONS
+from regexp.studies.shared.conclusions import edge_words
+from regexp.views import standing
+from regexp.wording import listed, plain, setting
 
 GOOD_RHAT, GOOD_ESS = 1.05, 100
-NAMED_INPUTS = 12
-# A difference below this share of the loss is rounding, however steady it is.
-NEGLIGIBLE = 1e-4
-
-
-def headline(merged: Merged) -> str:
-    results = merged.results
-    first, n_jobs = results.iloc[0], len(merged.by_job(results))
-    if results["dataset"].nunique() > 1 or pd.isna(first["dataset"]):
-        return f"{n_jobs} jobs on {results['dataset'].nunique()} data sets"
-    parts = [f"{' and '.join(results['command'].unique())} on {plain(first['dataset'])}"]
-    if n_jobs > 1:
-        parts.append(f"{n_jobs} jobs")
-    if (results[["n_train", "n_holdout"]].nunique() == 1).all():
-        parts.append(f"rows: train {first['n_train']:,.0f}, holdout {first['n_holdout']:,.0f}")
-    several = len(merged.record(first)["data"]["targets"]) > 1
-    return " · ".join([*parts, loss_name(results) + (", standardized" if several else "")])
+SPARSE_PENALTIES = ("l1", "elastic_net", "group_lasso")
+NAMED_JOBS = 4
 
 
 def sentences(merged: Merged) -> list[str]:
-    sound = merged.results[merged.results["status"] == "ok"]
-    n_jobs = len(merged.by_job(sound))
-    found = {0: _no_job, 1: _one_job}.get(n_jobs, _several_jobs)(merged, sound)
-    return [*found, *_resampling(sound), *_troubles(merged.results)]
-
-
-def _no_job(merged: Merged, rows: pd.DataFrame) -> Iterator[str]:
-    yield "No setting gave a result."
-
-
-def _one_job(merged: Merged, rows: pd.DataFrame) -> Iterator[str]:
-    record, command = merged.record(rows.iloc[0]), rows["command"].iloc[0]
-    picked = rows[rows["id"] == record.get("chosen")]
-    if command in ("train", "cv") and varying(rows) == ["alpha"]:
-        yield from _trade_off(rows.iloc[0], (rows if picked.empty else picked).iloc[-1])
-    if command == "spectrum" and len(rows) > 1:
-        yield from _flatness(rows)
-    if picked.empty:
-        yield from _baselines(merged, rows.iloc[0], paired=False)
+    if not merged.jobs:
+        found = ["No setting gave a result."]
+    elif len(merged.jobs) == 1:
+        found = list(_one_job(merged.jobs[0]))
     else:
-        yield from VERDICTS[command](merged, rows, picked.iloc[0])
-        yield from _kept_inputs(merged, picked.iloc[0])
-        yield from _baselines(merged, picked.iloc[0], paired=True)
-    yield from map(plain, record.get("notes", ()))
+        found = list(_several_jobs(merged))
+    return [*found, *_notes(merged.jobs), *_resampling(merged.sound), *_troubles(merged.results)]
 
 
-def _several_jobs(merged: Merged, rows: pd.DataFrame) -> Iterator[str]:
-    chosen = merged.chosen(rows)
-    same_folds = len({merged.record(row)["folds"] for _, row in chosen.iterrows()}) == 1
-    if same_folds and chosen["cv_loss"].notna().all():
-        preferred = merged.preferred(chosen)
-        best = preferred.sort_values("cv_loss", kind="stable").iloc[0]
+def _one_job(job: JobResults) -> Iterator[str]:
+    conclusions = CONCLUSIONS[job.command]
+    yield from conclusions.answer(job)
+    if job.chosen is None:
+        yield from standing.baselines_alone(job.merged, job.sound.iloc[0])
+        if _learned_nothing(job):
+            yield "No setting beats the constant: nothing was learned."
+    else:
+        yield from _worth(job.merged, job.chosen)
+    yield from conclusions.advice(job)
+
+
+def _worth(merged: Merged, row: pd.Series) -> Iterator[str]:
+    yield from standing.scores(merged, row)
+    if pd.notna(row["coverage95"]):
+        yield f"The 95% intervals cover {row['coverage95']:.1%} of the holdout."
+    if row["penalty"] in SPARSE_PENALTIES and len(inputs := merged.about("inputs", row)):
+        kept = inputs.loc[inputs["kept"], "input"]
+        if row["penalty"] == "group_lasso" or len(kept) < len(inputs):
+            names = f": {listed(kept)}" if len(kept) else ""
+            yield f"It keeps {len(kept)} of {len(inputs)} inputs{names}."
+
+
+def best_row(merged: Merged) -> pd.Series | None:
+    """The chosen row of the only job or, among jobs on the same folds, that of lowest cv_loss."""
+    if len(merged.jobs) == 1:
+        return merged.jobs[0].chosen
+    rows = merged.preferred(merged.chosen(merged.sound))
+    if len({job.record["folds"] for job in merged.jobs}) != 1 or rows["cv_loss"].isna().any():
+        return None
+    return rows.sort_values("cv_loss", kind="stable").iloc[0]
+
+
+def _several_jobs(merged: Merged) -> Iterator[str]:
+    rows = merged.preferred(merged.chosen(merged.sound))
+    same_folds = len({job.record["folds"] for job in merged.jobs}) == 1
+    if (best := best_row(merged)) is not None:
         name = f"{best['id']} of {plain(best['run'])}" if "run" in best else best["id"]
-        words = setting(best, [key for key in varying(preferred) if key != "run"])
+        words = setting(best, [key for key in varying(rows) if key != "run"])
         text = f"The lowest cv_loss is that of {name}" + (f" ({words})" if words else "")
         yield text + (", which predict uses." if len(merged.runs) == 1 else ".")
-        yield from _baselines(merged, best, paired=True)
-        return
-    if rows["holdout_loss"].count() > 1:
+        yield from _worth(merged, best)
+    elif same_folds:
         yield (
-            "No cross-validation on shared folds ranks these rows, and a pick by holdout loss "
-            "would flatter itself."
+            "None is marked best: not all of these rows were cross-validated, and a pick by "
+            "holdout loss would flatter itself."
         )
-    if same_folds and len({merged.holdout(row) for _, row in chosen.iterrows()}) == 1:
-        yield from _baselines(merged, chosen.iloc[0], paired=False)
+        if len({merged.holdout(row) for _, row in rows.iterrows()}) == 1:
+            yield from standing.baselines_alone(merged, rows.iloc[0])
+    else:
+        yield "These jobs use different data or folds, so none is marked best."
+    if idle := [job for job in merged.jobs if _learned_nothing(job)]:
+        yield f"Nothing was learned in {_named(idle)}: no model there beats the constant."
+    if cornered := [job for job in merged.jobs if _chose_an_edge(job)]:
+        yield f"The choice is at the edge of its grid in {_named(cornered)}."
 
 
-def _trade_off(weak: pd.Series, strong: pd.Series) -> Iterator[str]:
-    if weak["id"] == strong["id"] or pd.isna(weak["variance"]):
-        return
-    bias = bias_column(pd.DataFrame([weak, strong]))
-    names = {"variance": "variance", bias: "bias²" if bias == "bias2" else "bias² + noise"}
-    changes = " and ".join(
-        f"{name} goes from {number(weak[c], 3)} to {number(strong[c], 3)}"
-        for c, name in names.items()
-    )
-    yield f"From alpha={number(weak['alpha'])} to {number(strong['alpha'])}, {changes}."
+def _learned_nothing(job: JobResults) -> bool:
+    rows = [row for _, row in job.sound.iterrows()] if job.chosen is None else [job.chosen]
+    return all(standing.failure_to_learn(job.merged, row) for row in rows)
 
 
-def _flatness(rows: pd.DataFrame) -> Iterator[str]:
-    first, last = (
-        f"{number(row['hessian_trace'], 3)} at {setting(row, varying(rows))}"
-        for row in (rows.iloc[0], rows.iloc[-1])
-    )
-    yield (
-        f"The curvature's trace, which is lower at a flatter minimum, goes from {first} to {last}."
-    )
+def _chose_an_edge(job: JobResults) -> bool:
+    if job.chosen is None or pd.isna(job.chosen["cv_loss"]):
+        return False
+    return bool(edge_words(job.chosen, job.path_of(job.chosen)))
 
 
-def _kept_inputs(merged: Merged, chosen: pd.Series) -> Iterator[str]:
-    if chosen["penalty"] not in ("l1", "elastic_net", "group_lasso"):
-        return
-    if (inputs := merged.about("inputs", chosen)).empty:
-        return
-    kept = inputs[inputs["kept"]].sort_values("weight_norm", ascending=False)["input"]
-    if chosen["penalty"] == "group_lasso" or len(kept) < len(inputs):
-        names = [*map(plain, kept[:NAMED_INPUTS]), *["…"] * (len(kept) > NAMED_INPUTS)]
-        listed = f", largest first: {', '.join(names)}" if names else ""
-        yield f"It keeps {len(kept)} of {len(inputs)} inputs{listed}."
+def _named(jobs: Sequence[JobResults]) -> str:
+    if len(jobs) == len(jobs[0].merged.jobs):
+        return "every job"
+    which = "the job" if len(jobs) == 1 else "the jobs"
+    return f"{which} with {listed((job.label for job in jobs), NAMED_JOBS)}"
 
 
-def _baselines(merged: Merged, row: pd.Series, paired: bool) -> Iterator[str]:
-    if (baselines := merged.about("baselines", row)).empty:
-        return
-    column = "holdout_loss" if row["n_holdout"] else "cv_loss"
-    losses = ", ".join(f"{b['baseline']} {number(b[column])}" for _, b in baselines.iterrows())
-    text, last = f"Baselines' {column}: {losses}.", baselines.iloc[-1]
-    if paired and pd.notna(last.get("diff_low")):
-        margin, verdict = NEGLIGIBLE * last[column], "cannot be told apart from"
-        if last["diff_high"] < -margin or last["diff_low"] > margin:
-            verdict = "beats" if last["diff"] < 0 else "loses to"
-        diff, low, high = (number(last[c], 3) for c in ("diff", "diff_low", "diff_high"))
-        text += (
-            f" The model {verdict} the {last['baseline']} one: difference {diff}, 95% interval "
-            f"{low} to {high}."
-        )
-    yield text
+def _notes(jobs: Sequence[JobResults]) -> Iterator[str]:
+    """Each note once, and whose it is unless it is everyone's."""
+    having: dict[str, list[JobResults]] = {}
+    for job in jobs:
+        for note in job.record.get("notes", ()):
+            having.setdefault(plain(note), []).append(job)
+    for note, own in having.items():
+        names = dict.fromkeys(job.record["data"]["name"] for job in own)
+        if len(own) == len(jobs):
+            yield note
+        elif len(own) == sum(job.record["data"]["name"] in names for job in jobs):
+            yield f"On {listed(names, NAMED_JOBS)}: {note}"
+        else:
+            yield f"In {_named(own)}: {note}"
 
 
 def _resampling(rows: pd.DataFrame) -> Iterator[str]:

@@ -2,96 +2,81 @@
 
 import os
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from regexp.results.merged import Merged
-from regexp.results.tables import NUMBER
+from regexp.results.merged import Merged, Viewable
+from regexp.views.layout import WIDTH, fits, table_lines
 from regexp.views.overview import overview
-from regexp.views.sentences import headline, sentences
-from regexp.wording import number, plain
+from regexp.views.sentences import sentences
+from regexp.wording import plain
 
-WIDTH = 100
 MOST_ROWS = 60
-SPARED = (
-    "holdout_se",
-    "cv_se",
-    "log_posterior",
-    "sparsity",
-    "train",
-    "error",
-    "task",
-    "schedule",
-    "optimizer",
-)
+NAMED_COLUMNS = 12
+# The headings that go first from a table that is too wide. A setting never goes.
+SPARED = ("holdout_se", "log_posterior", "cv_se", "train", "rmse", "sparsity", "error")
 
 
-def _console() -> Console:
-    return Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+def _print(lines: Iterable[Text]) -> None:
+    Console(soft_wrap=True).print(Text("\n").join(lines))
 
 
-def print_table(cells: pd.DataFrame, bold: pd.Series | None = None) -> None:
-    """A table is never cut to fit: a wide one runs on."""
-    headings = [plain(name) for name in cells]
-    rows = [[number(cell) for cell in row] for row in cells.itertuples(index=False)]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
-    width = 0
-    for heading, *column in zip(headings, *rows, strict=True):
-        numeric = all(NUMBER.fullmatch(text) for text in column if text)
-        table.add_column(Text(heading), justify="right" if numeric else "left", no_wrap=True)
-        width += 2 + max(map(cell_len, [heading, *column]))
-    for at, row in enumerate(rows):
-        table.add_row(
-            *map(Text, row), style="bold cyan" if bold is not None and bold.iloc[at] else None
-        )
-    console = _console()
-    console.width = width
-    console.print(table)
+def print_table(cells: pd.DataFrame) -> None:
+    _print(table_lines(cells))
+
+
+def print_summary(merged: Merged) -> None:
+    _print(_summary_lines(merged))
+
+
+def summary_text(merged: Merged) -> str:
+    return "\n".join(line.plain for line in _summary_lines(merged))
+
+
+def _summary_lines(merged: Merged) -> Iterator[Text]:
+    if not merged.results.empty:
+        summary = overview(merged)
+        cells = summary.cells.head(MOST_ROWS)
+        yield Text(textwrap.fill(summary.headline, WIDTH), "bold")
+        yield from table_lines(_narrowed(cells), list(summary.marked.head(MOST_ROWS)))
+        if n_more := len(summary.cells) - len(cells):
+            yield Text(f"… and {n_more} more rows. See regexp show --help.")
+        yield Text()
+        yield from map(_wrapped, sentences(merged))
+    for run in merged.runs.values():
+        yield from map(Text, _whereabouts(run))
 
 
 def _narrowed(cells: pd.DataFrame) -> pd.DataFrame:
-    """Without the columns that can best be spared, while it is too wide."""
     for heading in SPARED:
-        if sum(2 + max(map(cell_len, [name, *cells[name]])) for name in cells.columns) > WIDTH + 1:
+        if not fits(cells):
             cells = cells.drop(columns=heading, errors="ignore")
     return cells
 
 
-def print_summary(merged: Merged) -> None:
-    console = _console()
-    if not merged.results.empty:
-        cells = overview(merged)
-        shown = cells.head(MOST_ROWS)
-        console.print(headline(merged), style="bold")
-        print_table(_narrowed(shown.loc[:, shown.ne("").any()]), shown[""].str.contains("min|1se"))
-        if len(cells) > len(shown):
-            console.print(f"… and {len(cells) - len(shown)} more rows. See regexp show --help.")
-        console.print()
-        for sentence in sentences(merged):
-            # A command must stay on one line, to be pasted.
-            head, mark, command = sentence.partition(": regexp ")
-            console.print(
-                textwrap.fill(head, WIDTH, break_on_hyphens=False)
-                + (f":\n  regexp {command}" if mark else "")
-            )
-    for run in merged.runs.values():
-        if run.manifest["status"] == "failed":
-            console.print(f"Its command with out={near(run.path)} tries the failed jobs again.")
-        elif run.manifest["status"] != "complete":
-            n_done = sum(job["status"] in ("ok", "diverged") for job in run.jobs.values())
-            console.print(
-                f"Unfinished: {n_done} of {len(run.jobs)} jobs are done. Its command with "
-                f"out={near(run.path)} resumes it."
-            )
-        console.print(f"Files: {near(run.path)}")
+def _wrapped(sentence: str) -> Text:
+    text, *commands = sentence.split("\n")
+    lines = textwrap.wrap(text, WIDTH, break_on_hyphens=False)
+    return Text("\n".join([*lines, *(f"  {command}" for command in commands)]))
+
+
+def _whereabouts(run: Viewable) -> Iterator[str]:
+    if run.path is None:
+        return
+    if run.manifest["status"] == "failed":
+        yield f"Its command with out={near(run.path)} tries the failed jobs again."
+    elif run.manifest["status"] != "complete":
+        n_done = sum(job["status"] in ("ok", "diverged") for job in run.jobs.values())
+        yield (
+            f"Unfinished: {n_done} of {len(run.jobs)} jobs are done. Its command with "
+            f"out={near(run.path)} resumes it."
+        )
+    yield f"Files: {near(run.path)}"
 
 
 def near(path: Path) -> str:
@@ -113,11 +98,9 @@ def reading_notes(data: Mapping[str, Any], columns: pd.DataFrame) -> Iterator[st
         f"Target: {', '.join(data['targets'])} ({task}). Inputs: {inputs}."
     )
     ignored = columns[columns["role"] == "ignored"]
-    reasons = [f"{row.column} ({row.reason})" for row in ignored.head(12).itertuples()]
+    reasons = [f"{row.column} ({row.reason})" for row in ignored.head(NAMED_COLUMNS).itertuples()]
     if reasons:
-        yield plain(
-            f"Ignored: {'; '.join(reasons)}"
-            + f", and {len(ignored) - 12} more in columns.csv" * (len(ignored) > 12)
-            + "."
-        )
+        n_more = len(ignored) - len(reasons)
+        more = f", and {n_more} more in columns.csv" if n_more else ""
+        yield plain(f"Ignored: {'; '.join(reasons)}{more}.")
     yield from map(plain, data["notes"])

@@ -28,7 +28,7 @@ def test_show_repeats_the_summary_which_fits_100_columns(cli, command):
     assert status == 0 and "\x1b" not in out + err
     assert cli("show")[1] == out
     assert max(len(line) for line in out.splitlines() if "regexp train" not in line) <= 100
-    assert "variance" in out and "Baselines" in out
+    assert "variance" in out and "for a constant" in " ".join(out.split())
 
 
 def test_by_widens_the_error_for_holdouts_that_overlap(run, cli):

@@ -39,6 +39,7 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "regexp",
 }
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 PANEL_INCHES, MARGIN_INCHES = (3.6, 2.7), (0.8, 0.55, 0.25, 0.35)
 
 
@@ -90,13 +91,13 @@ def log_if_wide(axes: Axes, which: str, values: pd.Series | np.ndarray, ratio: f
         axis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value), 3)))
 
 
-def render(plot: Plot) -> dict[str, bytes]:
-    """The figure as SVG, for the page, and as PDF, for a paper."""
+def render(plot: Plot, kinds: Sequence[str]) -> dict[str, bytes]:
+    """The figure as "svg", for a page, or as "pdf", for a paper."""
     files = {}
     with mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = plot.draw()
-        for kind, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-            figure.savefig(buffer := io.BytesIO(), format=kind, metadata=undated)
+        for kind in kinds:
+            figure.savefig(buffer := io.BytesIO(), format=kind, metadata=UNDATED.get(kind))
             files[kind] = buffer.getvalue()
     return files

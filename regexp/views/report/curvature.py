@@ -49,7 +49,8 @@ def _spectrum(merged: Merged, rows: pd.DataFrame) -> Figure:
 
 
 def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
-    rows = rows[rows["command"] == "spectrum"]
+    if not merged.has("spectrum"):
+        return
     measured = rows[[not merged.about("spectrum", row).empty for _, row in rows.iterrows()]]
     if len(measured):
         reading = "Lower eigenvalues mean a flatter minimum"

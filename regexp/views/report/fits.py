@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from regexp.results.merged import Merged, varying
+from regexp.studies.conclusions import suited_to
 from regexp.views.report.canvas import COLOURS, GREY, MARKERS, SKY, Plot, log_if_wide, panels
 from regexp.wording import LOSS_NAMES, plain, setting
 
@@ -31,10 +32,10 @@ def _few(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _title(row: pd.Series, rows: pd.DataFrame) -> str:
-    keys = ["method"] if row["command"] in ("compare", "bayes") else varying(rows)
-    return setting(row, keys)[:52] + " (chosen)" * bool(
-        row["is_min"] is True and row["is_chosen"] is True and keys != ["method"]
-    )
+    if rows["method"].nunique() > 1:
+        return setting(row, ["method"])
+    words = setting(row, varying(rows))[:52]
+    return f"{words} (chosen)" if row["is_min"] is True and row["is_chosen"] is True else words
 
 
 def _learning(merged: Merged, rows: pd.DataFrame) -> Figure:
@@ -134,7 +135,7 @@ def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
             "their common miss is bias."
         )
         yield Plot("fits", "The fits themselves", reading, partial(_shapes, merged, drawn))
-    if not (logged := _few(_having(merged, "history", rows[rows["command"] == "train"]))).empty:
+    if not (logged := _few(_having(merged, "history", suited_to("history", rows)))).empty:
         reading = (
             "A holdout loss that turns upward while the training loss keeps falling is overfitting."
         )

@@ -1,7 +1,7 @@
 """One self-contained page, and its figures as files."""
 
 import base64
-from itertools import chain
+from collections.abc import Mapping
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
@@ -11,7 +11,7 @@ from regexp.results.merged import Merged
 from regexp.views.overview import overview
 from regexp.views.report import curvature, fits, paths, posterior, ranking
 from regexp.views.report.canvas import Plot, render
-from regexp.views.sentences import headline, sentences
+from regexp.views.sentences import sentences
 from regexp.views.terminal import reading_notes
 
 PAGE = "report.html"
@@ -19,41 +19,37 @@ MOST_ROWS = 200
 
 
 def plots(merged: Merged) -> list[Plot]:
-    rows = merged.results[merged.results["status"] == "ok"]
-    if rows.empty:
+    if merged.sound.empty:
         return []
     kinds = (ranking, curvature, paths, fits, posterior)
-    return [plot for kind in kinds for plot in kind.plots(merged, rows)]
+    return [plot for kind in kinds for plot in kind.plots(merged, merged.sound)]
+
+
+def filled(template: str, merged: Merged, svgs: Mapping[Plot, bytes]) -> str:
+    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+    return templates.get_template(template).render(
+        overview=overview(merged),
+        most_rows=MOST_ROWS,
+        sentences=sentences(merged),
+        figures={plot: base64.b64encode(svg).decode() for plot, svg in svgs.items()},
+        data_notes=_data_notes(merged),
+        runs=merged.runs,
+    )
 
 
 def write_report(merged: Merged, folder: Path) -> None:
     if merged.results.empty:
         return
-    figures = []
+    svgs = {}
     for plot in plots(merged):
-        files = render(plot)
+        files = render(plot, ("svg", "pdf"))
         for kind, content in files.items():
             atomic.write(folder / "figures" / f"{plot.name}.{kind}", content)
-        figures.append({"plot": plot, "svg": base64.b64encode(files["svg"]).decode()})
-    cells = overview(merged)
-    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
-    page = templates.get_template("page.html").render(
-        headline=headline(merged),
-        sentences=sentences(merged),
-        cells=cells.head(MOST_ROWS).loc[:, cells.ne("").any()],
-        n_more=max(len(cells) - MOST_ROWS, 0),
-        figures=figures,
-        data_notes=_data_notes(merged),
-        runs=merged.runs,
-    )
-    atomic.write(folder / PAGE, page)
+        svgs[plot] = files["svg"]
+    atomic.write(folder / PAGE, filled("page.html", merged, svgs))
 
 
 def _data_notes(merged: Merged) -> list[str]:
-    sound = merged.results[merged.results["status"] == "ok"].drop_duplicates(merged.job_keys)
-    readings = {repr(merged.record(row)["data"]): row for _, row in sound.iterrows()}
-    notes = (
-        reading_notes(merged.record(row)["data"], merged.about("columns", row, "job"))
-        for row in readings.values()
-    )
-    return list(dict.fromkeys(chain(*notes)))
+    readings = {repr(job.record["data"]): job for job in merged.jobs}.values()
+    notes = (reading_notes(job.record["data"], job.table("columns")) for job in readings)
+    return list(dict.fromkeys(note for own in notes for note in own))

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regexp.results.merged import Merged
-from regexp.views.overview import bias_column
+from regexp.studies.conclusions import suited_to
+from regexp.studies.shared.conclusions import bias_column
 from regexp.views.report.canvas import (
     BLUE,
     COLOURS,
@@ -143,7 +144,7 @@ def _weights(sweep: Sweep, inputs: pd.DataFrame) -> Figure:
 
 
 def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
-    rows = rows[rows["command"].isin(["train", "cv", "spectrum"])]
+    rows = suited_to("path", rows)
     if rows.empty or (sweep := sweep_of(rows)) is None:
         return
     reading = "Lower is better, and bars are one standard error"

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from regexp.results.merged import Merged
+from regexp.studies.conclusions import suited_to
 from regexp.views.report.canvas import (
     BLUE,
     ORANGE,
@@ -89,5 +90,5 @@ def _of_job(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
 
 
 def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
-    for job in merged.by_job(rows[rows["command"] == "bayes"])[:1]:
+    for job in merged.by_job(suited_to("posterior", rows))[:1]:
         yield from _of_job(merged, job)

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from regexp.results.merged import Merged
-from regexp.views.overview import bias_column
+from regexp.studies.shared.conclusions import bias_column
 from regexp.views.report.canvas import BLUE, COLOURS, GREY, MARKERS, Plot, panels
 from regexp.wording import LOSS_NAMES
 

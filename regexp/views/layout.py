@@ -1,0 +1,71 @@
+"""A table as lines of text that fit the terminal."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+import pandas as pd
+from rich.cells import cell_len, chop_cells
+from rich.text import Text
+
+from regexp.results.tables import NUMBER
+from regexp.wording import number, plain
+
+WIDTH = 100
+GAP = "  "
+WIDEST_LABEL = 40
+# A column's heading and then its cells.
+Column = list[str]
+
+
+def _columns(table: pd.DataFrame) -> list[Column]:
+    return [[plain(name), *map(number, cells)] for name, cells in table.items()]
+
+
+def _width(columns: Sequence[Column]) -> int:
+    return sum(max(map(cell_len, column)) + len(GAP) for column in columns) - len(GAP)
+
+
+def fits(table: pd.DataFrame) -> bool:
+    return _width(_columns(table)) <= WIDTH
+
+
+def table_lines(table: pd.DataFrame, bold: Sequence[bool] = ()) -> Iterator[Text]:
+    """Nothing is cut. Columns that do not fit continue below, beside the first column again."""
+    if not (columns := _columns(table)):
+        return
+    label, *others = columns
+    blocks = [[label]]
+    for column in others:
+        if _width([*blocks[-1], column]) > WIDTH and len(blocks[-1]) > 1:
+            blocks.append([label])
+        blocks[-1].append(column)
+    for at, block in enumerate(blocks):
+        if at:
+            yield Text()
+        yield from _block_lines(block, bold)
+
+
+def _block_lines(columns: Sequence[Column], bold: Sequence[bool]) -> Iterator[Text]:
+    widths = [_width([column]) for column in columns]
+    if _width(columns) > WIDTH:  # Then there are two at most, and their cells take several lines.
+        label = min(widths[0], WIDEST_LABEL if len(columns) > 1 else WIDTH)
+        widths = [label, *(min(width, WIDTH - label - len(GAP)) for width in widths[1:])]
+    numeric = [all(NUMBER.fullmatch(text) for text in cells if text) for _, *cells in columns]
+
+    def lines(cells: Sequence[str], style: str) -> Iterator[Text]:
+        pieces = [
+            chop_cells(text, width) or [""] for text, width in zip(cells, widths, strict=True)
+        ]
+        for parts in zip_longest(*pieces, fillvalue=""):
+            yield Text(GAP.join(map(_padded, parts, widths, numeric)).rstrip(), style)
+
+    headings, *rows = zip(*columns, strict=True)
+    yield from lines(headings, "bold")
+    yield Text("─" * (sum(widths) + len(GAP) * (len(widths) - 1)))
+    for cells, marked in zip_longest(rows, bold):
+        yield from lines(cells, "bold cyan" if marked else "")
+
+
+def _padded(text: str, width: int, right: bool) -> str:
+    room = " " * (width - cell_len(text))
+    return room + text if right else text + room
