@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
@@ -68,7 +69,7 @@ def to_csv(table: pd.DataFrame) -> str:
     return text if "\r" not in text else safe.to_csv(index=False, lineterminator="\r\n")
 
 
-def read_csv(path: Path, verbatim: bool = False) -> pd.DataFrame:
+def read_csv(path: Path | IO[bytes], verbatim: bool = False) -> pd.DataFrame:
     """Only an empty cell is a gap: a class may be called NA. `verbatim` leaves every cell text."""
     kinds = str if verbatim else dict.fromkeys(NAMES, str)
     table = pd.read_csv(
