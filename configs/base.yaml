@@ -11,7 +11,7 @@ defaults:
   - resample: auto
 
 dataset:
-  clip: 4 # standardized inputs of networks are bounded here; null turns it off
+  clip: auto # far inputs are kept where the training rows support them; or a bound, or null
   target_transform: null # or log
   label_noise: 0 # the share of training targets that are replaced
 

@@ -1,6 +1,7 @@
 """A job's models as plain arrays and JSON, and back. Nothing in them is code."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ def restore(
             "If you trust it, pass --trust-code (in Python, trust_code=True)."
         )
     schema = TypeAdapter(Schema).validate_python(description["schema"])
-    scaling = {name: arrays[name] for name in Scaler.ARRAYS}
+    scaling = {name: arrays[name] for name in arrays.keys() & {f.name for f in fields(Scaler)}}
     scaler = Scaler(**scaling, log_target=description["log_target"])
     common = model, schema.task, int(description["n_outputs"]), scaler, arrays["theta"]
     if "sigma" not in arrays:

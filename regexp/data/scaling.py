@@ -1,22 +1,33 @@
 """Imputation and standardization, learned from one fit's training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from types import ModuleType
+from typing import Literal
 
 import numpy as np
 
+from regexp.data import tails
+from regexp.data.moments import SAMPLED_ROWS, input_moments, quantiles, target_moments
 from regexp.data.rows import Data, Rows
+from regexp.data.scaler import Scaler
+from regexp.data.tails import Tail
 
-# A value this many times the 5%-95% range outside that range would flatten the rest of its column.
-FAR = 20
+__all__ = ["Scaler", "Scaling", "fit_scaler", "has_strays", "target_moments"]
+
+# Values that would flatten the rest of their column are left out of its bulk. Under a fixed bound
+# they lie FAR_RANGES times the 5%-95% range outside that range. Under `auto`, which must also serve
+# a column that is nearly all one value, they lie FAR_DISTANCES typical distances from the median.
+FAR_RANGES, FAR_DISTANCES = 20, 40
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """How to scale. Images are `pooled`: one mean and one deviation for all pixels."""
+    """How to scale. Images are `pooled`: one mean and one deviation for all pixels.
 
-    clip: float | None = None
+    With `clip="strays"`, strays count as gaps and nothing else is bounded.
+    """
+
+    clip: float | Literal["auto", "strays"] | None = None
     log_target: bool = False
     pooled: bool = False
 
@@ -25,86 +36,93 @@ class Scaling:
         return data.x.shape[1]
 
 
-@dataclass(frozen=True, eq=False)
-class Scaler:
-    """x ↦ clip((x − centre)·gain, ±bound), a gap becoming 0; y ↦ (y − y_centre)/y_scale."""
-
-    ARRAYS = ("centre", "gain", "bound", "y_centre", "y_scale")
-
-    centre: np.ndarray
-    gain: np.ndarray
-    bound: np.ndarray
-    y_centre: np.ndarray
-    y_scale: np.ndarray
-    log_target: bool
-
-    @property
-    def n_inputs(self) -> int:
-        return len(self.centre)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """By name, so that `Scaler(**arrays, log_target=...)` is this scaler again."""
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-
-    def inputs(self, x: np.ndarray, library: ModuleType = np) -> np.ndarray:
-        """(rows, n_inputs). With torch as the `library`, x and the arrays are tensors."""
-        scaled = (x - self.centre) * self.gain
-        return library.where(library.isnan(scaled), 0, scaled).clip(-self.bound, self.bound)
-
-    def targets(self, y: np.ndarray) -> np.ndarray:
-        return ((np.log(y) if self.log_target else y) - self.y_centre) / self.y_scale
-
-    def outputs(self, scaled: np.ndarray) -> np.ndarray:
-        """A network's outputs (..., outputs) in the target's units. Logits pass unchanged."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            values = scaled * self.y_scale + self.y_centre
-            return np.exp(values) if self.log_target else values
-
-
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def fit_scaler(rows: Rows, scaling: Scaling) -> Scaler:
+    sample = rows.thinned(SAMPLED_ROWS).x
+    low, middle, high = quantiles(sample, (0.05, 0.5, 0.95))
+    if isinstance(scaling.clip, str):
+        distances = np.abs(sample - middle)
+        (typical,) = quantiles(np.where(distances > 0, distances, np.nan), (0.7,))
+        reach = np.where(typical > 0, FAR_DISTANCES * typical, np.inf)
+        return _with_tails(rows, scaling, middle, reach)
+    fenced = (high > low) & (scaling.clip is not None)
+    reach = np.where(fenced, FAR_RANGES * (high - low), np.inf)
+    moments = input_moments(rows, middle, middle - low + reach, high - middle + reach)
+    bound = np.where(rows.data.numeric, scaling.clip or np.inf, np.inf)
+    return replace(_standardizing(rows, scaling, *moments), bound=bound)
+
+
+def has_strays(rows: Rows, log_target: bool) -> bool:
+    scaler = fit_scaler(rows, Scaling("auto", log_target))
+    return bool((_furthest(rows, scaler) > scaler.stray).any())
+
+
+def _standardizing(rows: Rows, scaling: Scaling, centre: np.ndarray, spread: np.ndarray) -> Scaler:
     """A column that is constant or empty in `rows` gets a gain of 0: nothing was learned of it."""
-    numeric = rows.data.numeric
-    centre, spread = _input_moments(rows, fenced=scaling.clip is not None)
     if scaling.pooled:
         overall = np.sqrt(np.mean(spread**2) + centre.var())
         centre, spread = np.full_like(centre, centre.mean()), np.full_like(spread, overall)
     varies = spread > 1e-14 * np.abs(centre)
-    gain = varies / np.where(varies & numeric, spread, 1)
-    bound = np.where(numeric, scaling.clip or np.inf, np.inf)
-    return Scaler(
-        centre, gain, bound, *target_moments(rows, scaling.log_target), scaling.log_target
+    gain = np.where(varies, 1 / np.where(varies & rows.data.numeric, spread, 1), 0)
+    y_centre, y_scale = target_moments(rows, scaling.log_target)
+    return Scaler(centre, gain, np.full_like(gain, np.inf), y_centre, y_scale, scaling.log_target)
+
+
+def _furthest(rows: Rows, scaler: Scaler) -> np.ndarray:
+    """(columns,): the largest standardized distance."""
+    distances = (np.abs(piece.x - scaler.centre) for piece in rows.pieces())
+    return np.max([np.fmax.reduce(part, initial=0) for part in distances], axis=0) * scaler.gain
+
+
+def _with_tails(rows: Rows, scaling: Scaling, middle: np.ndarray, reach: np.ndarray) -> Scaler:
+    bulk = _standardizing(rows, scaling, *input_moments(rows, middle, reach, reach))
+    found = _tails(rows, bulk)
+    if scaling.clip == "strays":
+        found = [Tail(True, np.inf, tail.stray) for tail in found]
+    if scaling.pooled or not any(tail.kept for tail in found):
+        return _bounding(bulk, found)
+    # A column whose tail is kept is standardized with its tail, and its limits follow.
+    kept, gain = np.array([tail.kept for tail in found]), np.where(bulk.gain > 0, bulk.gain, 1)
+    reach = np.where(kept, [tail.stray for tail in found] / gain, reach)
+    whole = _standardizing(rows, scaling, *input_moments(rows, middle, reach, reach))
+    factors = np.where(kept & (whole.gain > 0), whole.gain / gain, 1)
+    rescaled = [
+        Tail(tail.kept, max(tail.bound * factor, tails.KNEE), tail.stray * factor)
+        for tail, factor in zip(found, factors, strict=True)
+    ]
+    return _bounding(whole, rescaled)
+
+
+def _bounding(scaler: Scaler, found: list[Tail]) -> Scaler:
+    tailed = [at for at, tail in enumerate(found) if not tail.kept and tail.bound > tails.KNEE]
+    return replace(
+        scaler,
+        bound=np.array([tail.bound for tail in found]),
+        stray=np.array([tail.stray for tail in found]),
+        tailed=np.array(tailed, dtype=np.int64),
+        tail_slope=np.array([found[at].slope for at in tailed]),
     )
 
 
-def target_moments(rows: Rows, log: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """Each output's weighted mean and population deviation; 0 and 1 for classes."""
-    if rows.data.n_classes:
-        return np.zeros(1), np.ones(1)
-    y = np.log(rows.y) if log else rows.y
-    mean = np.average(y, axis=0, weights=rows.weights)
-    spread = np.sqrt(np.average((y - mean) ** 2, axis=0, weights=rows.weights))
-    return mean, np.where(spread > 1e-14 * np.abs(mean), spread, 1)
+def _tails(rows: Rows, bulk: Scaler) -> list[Tail]:
+    """One for each column. Indicators never reach the knee."""
+    data = rows.data
 
+    def column(at: int) -> np.ndarray:
+        return np.nan_to_num((data.x[rows.index, at] - bulk.centre[at]) * bulk.gain[at])
 
-def _input_moments(rows: Rows, fenced: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Weighted means and population deviations, without gaps and, if `fenced`, far outliers."""
-    low, middle, high = _quantiles(rows.thinned(4096).x, (0.05, 0.5, 0.95))
-    reach = np.where(fenced & (high > low), FAR * (high - low), np.inf)
-    sums = np.zeros((3, len(middle)))
-    for piece in rows.pieces():
-        # Sums are taken about the median, so that values near 1e12 keep their digits.
-        x = piece.x - middle
-        counted = (x >= low - middle - reach) & (x <= high - middle + reach)
-        x[~counted] = 0
-        weights = piece.weights
-        sums += [np.einsum("r,rc->c", weights, part) for part in (counted, x, x * x)]
-    shift, square = sums[1:] / np.where(sums[0] > 0, sums[0], 1)
-    return middle + shift, np.sqrt(np.maximum(square - shift**2, 0))
-
-
-def _quantiles(x: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
-    """(levels, columns), of the values that are present; 0 for an empty column."""
-    last = np.maximum(np.count_nonzero(~np.isnan(x), axis=0) - 1, 0)
-    ranks = np.rint(np.outer(levels, last)).astype(int)
-    return np.nan_to_num(np.take_along_axis(np.sort(x, axis=0), ranks, axis=0))
+    found, long = [tails.NO_TAIL] * len(bulk.centre), _furthest(rows, bulk) > tails.KNEE
+    for at in np.flatnonzero(long):
+        found[at] = tails.by_support(column(at))
+    # A class's probability levels off, so only a number can follow a tail.
+    if data.n_classes or not long.any():
+        return found
+    cautious, sample = _bounding(bulk, found), rows.thinned(SAMPLED_ROWS)
+    slopes = tails.linear_slopes(cautious.inputs(sample.x), bulk.targets(sample.y), data.numeric)
+    fitted = [np.einsum("rc,co->ro", cautious.inputs(part.x), slopes) for part in rows.pieces()]
+    residuals, weights = bulk.targets(rows.y) - np.concatenate(fitted), rows.weights
+    for at in np.flatnonzero(long):
+        z = column(at)
+        effect = residuals + np.outer(tails.bounded(z, found[at]), slopes[at])
+        found[at] = tails.by_target(z, found[at], effect, weights)
+    return found

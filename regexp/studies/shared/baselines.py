@@ -36,7 +36,7 @@ def _constant(rows: Rows, scored: Rows) -> np.ndarray:
 
 
 def baselines(problem: Problem) -> Study[list[Baseline]]:
-    recipe = replace(RIDGE, scaling=replace(problem.scaling, clip=None))
+    recipe = replace(RIDGE, scaling=problem.linear_scaling)
     pairs = [(rows.thinned(MOST_ROWS), scored) for rows, scored in problem.folds]
     pairs.append((problem.train.thinned(MOST_ROWS), problem.holdout))
     results = iter((yield [Fit(recipe, Strengths(a), *pair, ()) for a in ALPHAS for pair in pairs]))

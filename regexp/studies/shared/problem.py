@@ -9,7 +9,7 @@ import numpy as np
 from regexp.data import splits
 from regexp.data.randomness import stream
 from regexp.data.rows import Rows
-from regexp.data.scaling import Scaling, target_moments
+from regexp.data.scaling import Scaling, has_strays, target_moments
 from regexp.data.source import Source
 from regexp.data.synthetic import MAKERS
 from regexp.networks.architecture import Architecture
@@ -74,10 +74,18 @@ class Problem:
 
     @cached_property
     def scaling(self) -> Scaling:
+        if self.model.name == "linear":
+            return self.linear_scaling
         dataset = self.job.dataset
-        clip = None if self.model.name == "linear" else dataset.clip
         images = bool(self.model.target and (self.source.image_shape or self.model.name == "cnn"))
-        return Scaling(clip, dataset.target_transform == "log", pooled=images)
+        return Scaling(dataset.clip, dataset.target_transform == "log", pooled=images)
+
+    @cached_property
+    def linear_scaling(self) -> Scaling:
+        """A linear model stays linear, unless a stray among the training rows would flatten it."""
+        log_target = self.job.dataset.target_transform == "log"
+        strays = self.job.dataset.clip == "auto" and has_strays(self.train, log_target)
+        return Scaling("strays" if strays else None, log_target)
 
     def recipe(self, job: Job) -> Recipe:
         if job not in self._recipes:
