@@ -12,6 +12,8 @@ from regexp.data.rows import Rows
 
 Rng = np.random.Generator
 N_PERIODS = 20
+# Folds whose sizes differ by more than this share are dealt instead of cut.
+UNEVEN = 0.1
 
 
 def n_units(rows: Rows) -> int:
@@ -43,6 +45,27 @@ def _parts(rows: Rows, cuts: Sequence[float] | np.ndarray, rng: Rng | None) -> n
     return part[unit]
 
 
+def _dealt(rows: Rows, n_parts: int, rng: Rng) -> np.ndarray:
+    """Each row's part. Large units go to the emptiest part, and the line fills the rest."""
+    _, first, unit, sizes = np.unique(rows.units, True, True, True)
+    line = _line(rows, first, sizes, rng)
+    part, filled = np.full(len(line), -1), np.zeros(n_parts)
+    for own in line[np.argsort(-sizes[line], kind="stable")]:
+        if sizes[own] <= UNEVEN * _level(filled, len(rows)) / 2:
+            break
+        part[own] = filled.argmin()
+        filled[part[own]] += sizes[own]
+    small, room = line[part[line] < 0], np.maximum(_level(filled, len(rows)) - filled, 0)
+    part[small] = np.searchsorted(room.cumsum(), sizes[small].cumsum() - sizes[small] / 2)
+    return part[unit]
+
+
+def _level(filled: np.ndarray, n_rows: int) -> float:
+    """The size to which the emptier parts rise when all other rows are poured in."""
+    poured = n_rows - filled.sum()
+    return ((poured + np.sort(filled).cumsum()) / np.arange(1, len(filled) + 1)).min()
+
+
 def hold_out(rows: Rows, fraction: float, rng: Rng) -> tuple[Rows, Rows]:
     """(the rest, about `fraction` of the rows): the latest ones, in time."""
     taken = _parts(rows, [1 - fraction], None if rows.data.timed else rng) == 1
@@ -55,6 +78,8 @@ def folds(rows: Rows, n_folds: int, rng: Rng) -> list[tuple[Rows, Rows]]:
         part = _parts(rows, np.arange(1, n_folds + 1) / (n_folds + 1), None)
         return [(rows.take(part <= k), rows.take(part == k + 1)) for k in range(n_folds)]
     part = _parts(rows, np.arange(1, n_folds) / n_folds, rng)
+    if np.ptp(sizes := np.bincount(part)) > max(1, UNEVEN * sizes.mean()):
+        part = _dealt(rows, n_folds, rng)
     return [(rows.take(part != k), rows.take(part == k)) for k in range(n_folds)]
 
 

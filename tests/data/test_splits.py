@@ -78,3 +78,16 @@ def test_copies_are_one_unit_unless_they_arise_by_chance(n_inputs):
         )
         is None
     )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_folds_are_as_near_in_size_as_their_units_allow(seed):
+    rng = np.random.default_rng(seed)
+    units = rng.permutation(
+        np.concatenate([np.repeat([0, 1, 2], [750, 200, 150]), 3 + np.arange(900)])
+    )
+    y = (rng.random(2000) < 0.2).astype(int)
+    rows = Data(np.zeros((2000, 1)), y, np.ones(1, bool), 2, units=units).all_rows()
+    scored = [fold for _, fold in splits.folds(rows, 5, rng)]
+    assert sorted(map(len, scored)) == [312, 312, 313, 313, 750]
+    assert all(abs(fold.y.mean() - 0.2) < 0.08 for fold in scored)
