@@ -1,13 +1,35 @@
 """Choosing among settings from their losses on the folds. A NaN loss is never chosen."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 
-def fold_se(losses: np.ndarray, n_folds: int) -> np.ndarray:
-    """The deviation along the last axis over √K. Repeats reuse the rows, and do not add to K."""
-    return losses.std(-1, ddof=1) / np.sqrt(n_folds)
+@dataclass(frozen=True, eq=False)
+class Folding:
+    """`weights` are the folds' totals of row weights, repeat after repeat of `n_folds`.
+
+    Losses have the folds along their last axis.
+    """
+
+    weights: np.ndarray
+    n_folds: int
+
+    def mean(self, losses: np.ndarray) -> np.ndarray:
+        """Over rows, so that a small fold counts for little."""
+        return np.average(losses, axis=-1, weights=self.weights)
+
+    def se(self, losses: np.ndarray) -> np.ndarray:
+        """The folds' weighted deviation over √K. Repeats reuse the rows, and do not add to K."""
+        n = len(self.weights)
+        variance = self.mean(np.square(losses - self.mean(losses)[..., None])) * n / (n - 1)
+        return np.sqrt(variance / self.n_folds)
+
+    def clearly_lower(self, losses: np.ndarray, others: np.ndarray) -> bool:
+        """Whether `losses` beat `others` by more than one paired standard error."""
+        gain = others - losses
+        return bool(self.mean(gain) > self.se(gain))
 
 
 def minimum(losses: np.ndarray) -> int | None:
@@ -26,9 +48,3 @@ def one_standard_error(
         return None
     near = np.flatnonzero(losses <= losses[best] + errors[best])
     return max(near.tolist(), key=lambda at: strengths[at])
-
-
-def clearly_lower(losses: np.ndarray, others: np.ndarray, n_folds: int) -> bool:
-    """Whether `losses` beat `others`, on the same folds, by more than one paired standard error."""
-    gain = others - losses
-    return bool(gain.mean() > fold_se(gain, n_folds))

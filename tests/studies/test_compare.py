@@ -5,6 +5,7 @@ import pytest
 from support import QUICK, houses, saved
 
 import regexp
+from regexp.statistics.selection import Folding
 from regexp.studies.compare import study as compare
 from regexp.studies.shared.problem import Setting
 from regexp.studies.shared.trial import Trial
@@ -53,11 +54,11 @@ def test_what_cannot_apply_to_a_module_is_skipped_with_a_note(cli):
 @pytest.mark.parametrize(("mix", "winner"), [([0.5, 2.4, 2.9], "l2"), ([0.9, 1.9, 2.85], "mix")])
 def test_mix_wins_only_by_more_than_one_paired_standard_error(mix, winner):
     class ThreeFolds:
-        n_folds = 3
+        folding = Folding(np.ones(3), 3)
 
     losses = {"l2": [1.0, 2.0, 3.0], "mix": mix}
     trials = {
-        name: Trial(Setting(None, None, name), fold_losses=np.array(own))
+        name: Trial(Setting(None, None, name), fold_losses=np.array(own), cv_loss=np.mean(own))
         for name, own in losses.items()
     }
     assert trials["mix"].cv_loss < trials["l2"].cv_loss

@@ -190,3 +190,26 @@ def test_sparse_penalties_find_the_true_inputs(run):
         inputs = done.table("inputs").query("id == @done.chosen_id()")
         assert set(inputs.nlargest(5, "weight_norm")["input"]) == {"x1", "x2", "x3", "x4", "x5"}
         assert not inputs["kept"].all()
+
+
+@pytest.mark.parametrize("split", ["group", "time"])
+def test_cv_loss_is_a_mean_over_rows_however_uneven_the_folds(run, split):
+    table = houses().assign(lot=np.repeat(range(8), [50, 3, 20, 2, 25, 5, 9, 6]))
+    words = f"dataset={saved(table)} dataset.target=price split={split} split.column=lot"
+    done = run(f"cv {EXACT} alpha=[0.1] holdout.fraction=0 {words}")
+    folds = done.table("folds")
+    assert folds["n_validation"].max() > 2 * folds["n_validation"].min()
+    expected = np.average(folds["loss"], weights=folds["n_validation"])
+    assert done.results["cv_loss"][0] == pytest.approx(expected)
+
+
+def test_a_wild_holdout_input_marks_nothing_as_diverged_and_moves_no_choice(run):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=100)})
+    table["y"] = np.exp(table["x"] + 0.1 * rng.normal(size=100))
+    command = "cv model=linear dataset.target_transform=log steps=200 cv.points=5"
+    first = run(f"{command} dataset={saved(table)}")
+    table.loc[first.table("predictions")["row"][0], "x"] = 999
+    second = run(f"{command} dataset={saved(table)}")
+    columns = ["alpha", "status", "cv_loss", "is_chosen"]
+    assert first.results[columns].equals(second.results[columns])

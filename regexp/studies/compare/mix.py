@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from regexp.runtime.work import Study, together
 from regexp.settings import Job
 from regexp.studies.compare import methods
@@ -68,7 +70,7 @@ def search(problem: Problem, tuned: Mapping[str, Trial]) -> Study[list[Trial]]:
         yield from together([cross_validate_(problem, trial) for trial in fresh])
 
     def ranked() -> list[Parts]:
-        sound = [(parts, trial) for parts, trial in scored if not trial.diverged]
+        sound = [(parts, trial) for parts, trial in scored if np.isfinite(trial.usable_loss)]
         return [parts for parts, _ in sorted(sound, key=lambda pair: pair[1].cv_loss)]
 
     for _ in range(N_ROUNDS if scored else 0):

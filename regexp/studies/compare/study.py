@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from regexp.runtime.work import Study, alongside, together
-from regexp.statistics.selection import clearly_lower
 from regexp.studies.compare import methods, mix
 from regexp.studies.shared import grids, scores
 from regexp.studies.shared.baselines import baselines
@@ -69,7 +68,7 @@ def _ranking(problem: Problem, choices: Mapping[str, Trial]) -> list[Trial]:
     ranking = sorted(choices.values(), key=lambda trial: trial.cv_loss)
     if len(ranking) > 1 and ranking[0].setting.method == "mix":
         first, second = ranking[:2]
-        if not clearly_lower(first.fold_losses, second.fold_losses, problem.n_folds):
+        if not problem.folding.clearly_lower(first.fold_losses, second.fold_losses):
             ranking[:2] = second, first
     return ranking
 
@@ -78,7 +77,7 @@ def _leaderboard(problem: Problem, ranking: Sequence[Trial], rows: pd.DataFrame)
     by_name = {trial.setting.method: trial.outputs for trial in ranking}
     reference, winner, extra = by_name.get(problem.job.reference), ranking[0], []
     for rank, trial in enumerate(ranking, 1):
-        behind = clearly_lower(winner.fold_losses, trial.fold_losses, problem.n_folds)
+        behind = problem.folding.clearly_lower(winner.fold_losses, trial.fold_losses)
         row = {"rank": rank, "reference": problem.job.reference, "tied": not behind}
         row |= {"diff": None, "diff_low": None, "diff_high": None}
         if reference is not None and trial.outputs is not None:

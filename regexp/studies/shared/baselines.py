@@ -43,9 +43,11 @@ def baselines(problem: Problem) -> Study[list[Baseline]]:
     losses, outputs = [], []
     for _ in ALPHAS:
         folds = [problem.mean_loss(next(results)["outputs"], scored) for _, scored in problem.folds]
-        losses.append(np.mean(folds))
+        losses.append(problem.folding.mean(np.array(folds)))
         outputs.append(next(results)["outputs"])
-    flat = np.mean([problem.mean_loss(_constant(*fold), fold[1]) for fold in problem.folds])
+    flat = problem.folding.mean(
+        np.array([problem.mean_loss(_constant(*fold), fold[1]) for fold in problem.folds])
+    )
     found = [Baseline("constant", float(flat), _constant(problem.train, problem.holdout))]
     if (best := minimum(np.array(losses))) is not None:
         found.append(Baseline("linear", float(losses[best]), outputs[best], ALPHAS[best]))

@@ -17,6 +17,7 @@ from regexp.networks.building import build
 from regexp.settings import Job, Model
 from regexp.statistics.intervals import Design
 from regexp.statistics.losses import row_losses
+from regexp.statistics.selection import Folding
 from regexp.studies.shared import defaults
 from regexp.training.fit import Fit, Recipe, Strengths
 
@@ -144,6 +145,10 @@ class Problem:
             stream((self.job.seed, repeat), "folds") for repeat in range(self.job.cv.repeats)
         )
         return [fold for rng in streams for fold in splits.folds(self.train, self.n_folds, rng)]
+
+    @cached_property
+    def folding(self) -> Folding:
+        return Folding(np.array([rows.weights.sum() for _, rows in self.folds]), self.n_folds)
 
     @property
     def scheme(self) -> str:

@@ -34,11 +34,13 @@ class Trial:
     history: np.ndarray | None = None
     replicas: list[Predictor] = field(default_factory=list)
     columns: dict[str, Any] = field(default_factory=dict)
+    cv_loss: float = np.nan
+    cv_se: float = np.nan
 
     @property
-    def cv_loss(self) -> float:
-        usable = len(self.fold_losses) and not self.diverged
-        return float(self.fold_losses.mean()) if usable else np.nan
+    def usable_loss(self) -> float:
+        """`cv_loss`, or NaN for a setting that must not be chosen."""
+        return np.nan if self.diverged else self.cv_loss
 
     def pooled_(self, results: Sequence[Fitted], task: str) -> np.ndarray:
         """An ensemble's outputs. One diverged member condemns the setting."""
@@ -60,6 +62,9 @@ def cross_validate_(problem: Problem, trial: Trial) -> Study[None]:
 
     losses = yield from together([fold(at, *rows) for at, rows in enumerate(problem.folds)])
     trial.fold_losses = np.array(losses)
+    if np.isfinite(losses).all():
+        trial.cv_loss = float(problem.folding.mean(trial.fold_losses))
+        trial.cv_se = float(problem.folding.se(trial.fold_losses))
 
 
 def train_(problem: Problem, trial: Trial) -> Study[None]:
@@ -135,20 +140,19 @@ def tune(problem: Problem, settings: Sequence[Setting], *also: Any) -> Study[lis
             [of(problem, trial) for trial in new for of in (cross_validate_, *also)]
         )
         trials = sorted(trials + new, key=lambda trial: astuple(trial.setting.strengths))
-        settings = grids.extension([trial.setting for trial in trials], *cv_scores(problem, trials))
+        settings = grids.extension([trial.setting for trial in trials], *cv_scores(trials))
         if not settings:
             break
     return trials
 
 
-def cv_scores(problem: Problem, trials: Sequence[Trial]) -> tuple[np.ndarray, np.ndarray]:
-    losses = np.array([trial.cv_loss for trial in trials])
-    return losses, selection.fold_se(np.stack([t.fold_losses for t in trials]), problem.n_folds)
+def cv_scores(trials: Sequence[Trial]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([t.usable_loss for t in trials]), np.array([t.cv_se for t in trials])
 
 
 def choose_(problem: Problem, trials: Sequence[Trial]) -> Trial | None:
     """Mark the minimum and the one-standard-error choice, and return the one of `cv.select`."""
-    losses, errors = cv_scores(problem, trials)
+    losses, errors = cv_scores(trials)
     strengths = [astuple(trial.setting.strengths) for trial in trials]
     picks = {
         "min": selection.minimum(losses),
