@@ -48,15 +48,15 @@ def _parts(rows: Rows, cuts: Sequence[float] | np.ndarray, rng: Rng | None) -> n
 def _dealt(rows: Rows, n_parts: int, rng: Rng) -> np.ndarray:
     """Each row's part. Large units go to the emptiest part, and the line fills the rest."""
     _, first, unit, sizes = np.unique(rows.units, True, True, True)
-    line = _line(rows, first, sizes, rng)
-    part, filled = np.full(len(line), -1), np.zeros(n_parts)
-    for own in line[np.argsort(-sizes[line], kind="stable")]:
+    part, filled = np.full(len(first), -1), np.zeros(n_parts)
+    for own in np.lexsort((rng.permutation(len(first)), -sizes)):
         if sizes[own] <= UNEVEN * _level(filled, len(rows)) / 2:
             break
         part[own] = filled.argmin()
         filled[part[own]] += sizes[own]
-    small, room = line[part[line] < 0], np.maximum(_level(filled, len(rows)) - filled, 0)
-    part[small] = np.searchsorted(room.cumsum(), sizes[small].cumsum() - sizes[small] / 2)
+    small, room = np.flatnonzero(part < 0), np.maximum(_level(filled, len(rows)) - filled, 0)
+    line = small[_line(rows, first[small], sizes[small], rng)]
+    part[line] = np.searchsorted(room.cumsum(), sizes[line].cumsum() - sizes[line] / 2)
     return part[unit]
 
 
