@@ -40,6 +40,7 @@ cv:
   points: 20 # in the grid of alpha=auto
   select: min # or 1se
 refit: false # train the chosen setting again on all rows, for predict
+baselines: auto # constant, linear, and for real data trees; or a list of them
 
 seed: 0
 device: auto

@@ -132,6 +132,10 @@ class Job(Settings):
     epochs: Annotated[Positive | None, rule("a number above 0")]
     batch_size: Annotated[Count | Literal["full", "auto"], rule("a whole number, full or auto")]
     refit: Flag
+    baselines: Annotated[
+        Annotated[tuple[Literal["constant", "linear", "trees"], ...], Listed] | Auto,
+        rule("auto, or a list of constant, linear and trees"),
+    ]
     seed: Natural
     device: Annotated[str, rule("auto, cpu, cuda or cuda:N", pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
     dtype: Literal["float32", "float64", "bfloat16"]

@@ -1,17 +1,22 @@
-"""What a network must beat: the constant predictor, and a cross-validated linear model."""
+"""What a network must beat: the constant predictor, a ridge, and boosted trees."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regexp.data import splits
+from regexp.data.randomness import stream
 from regexp.data.rows import Rows
-from regexp.runtime.work import Study
+from regexp.runtime.work import Study, together
 from regexp.settings import Model, Optimizer, Penalty
 from regexp.statistics.selection import minimum
+from regexp.studies.shared.defaults import rounded
 from regexp.studies.shared.problem import Problem
 from regexp.training.fit import Fit, Recipe, Strengths
 
-ALPHAS = (1e-5, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3, 1, 10)
+# From least squares to the constant. The best of them is then tried a half decade either way.
+ALPHAS = tuple(10.0**power for power in range(-5, 5))
 MOST_ROWS = 50_000
 RIDGE = Recipe(Model(name="linear"), Penalty(name="l2"), Optimizer(name="lbfgs"), steps=80)
 
@@ -24,31 +29,71 @@ class Baseline:
     alpha: float = np.nan
 
 
-def _constant(rows: Rows, scored: Rows) -> np.ndarray:
+def constant_outputs(rows: Rows, scored: Rows) -> np.ndarray:
     """The mean, or the classes' shares, of which an absent class gets half a row's."""
     if rows.data.n_classes:
         counts = np.bincount(rows.y, rows.weights, rows.data.n_classes)
         logits = np.log(np.where(counts > 0, counts, rows.weights.mean() / 2))
-        value = logits[1:] - logits[0] if rows.data.task == "binary" else logits
+        value = np.diff(logits) if rows.data.task == "binary" else logits
     else:
         value = np.average(rows.y, axis=0, weights=rows.weights)
     return np.tile(value, (len(scored), 1))
 
 
-def baselines(problem: Problem) -> Study[list[Baseline]]:
+def constant_loss(problem: Problem) -> float:
+    """On the folds."""
+    return problem.cv_loss([constant_outputs(*fold) for fold in problem.folds])
+
+
+def _constant(problem: Problem) -> Study[Baseline | None]:
+    yield from ()
+    outputs = constant_outputs(problem.train, problem.holdout)
+    return Baseline("constant", constant_loss(problem), outputs)
+
+
+def _linear(problem: Problem) -> Study[Baseline | None]:
     recipe = replace(RIDGE, scaling=problem.linear_scaling)
-    pairs = [(rows.thinned(MOST_ROWS), scored) for rows, scored in problem.folds]
-    pairs.append((problem.train.thinned(MOST_ROWS), problem.holdout))
-    results = iter((yield [Fit(recipe, Strengths(a), *pair, ()) for a in ALPHAS for pair in pairs]))
-    losses, outputs = [], []
-    for _ in ALPHAS:
-        folds = [problem.mean_loss(next(results)["outputs"], scored) for _, scored in problem.folds]
-        losses.append(problem.folding.mean(np.array(folds)))
-        outputs.append(next(results)["outputs"])
-    flat = problem.folding.mean(
-        np.array([problem.mean_loss(_constant(*fold), fold[1]) for fold in problem.folds])
-    )
-    found = [Baseline("constant", float(flat), _constant(problem.train, problem.holdout))]
-    if (best := minimum(np.array(losses))) is not None:
-        found.append(Baseline("linear", float(losses[best]), outputs[best], ALPHAS[best]))
-    return found
+    folds = [(rows.thinned(MOST_ROWS), scored) for rows, scored in problem.folds]
+    final = problem.train.thinned(MOST_ROWS), problem.holdout
+
+    def scanned(alpha: float) -> Study[float]:
+        results = yield [Fit(recipe, Strengths(alpha), *fold, ()) for fold in folds]
+        return problem.cv_loss([result["outputs"] for result in results])
+
+    def fitted(alpha: float) -> Study[Baseline]:
+        *results, last = yield [Fit(recipe, Strengths(alpha), *p, ()) for p in (*folds, final)]
+        loss = problem.cv_loss([result["outputs"] for result in results])
+        return Baseline("linear", loss, last["outputs"], alpha)
+
+    losses = yield from together([scanned(alpha) for alpha in ALPHAS])
+    if (best := minimum(np.array(losses))) is None:
+        return None
+    near = [rounded(ALPHAS[best] * factor) for factor in (0.3, 1, 3)]
+    found = yield from together([fitted(alpha) for alpha in near])
+    return found[minimum(np.array([each.cv_loss for each in found])) or 0]
+
+
+def _trees(problem: Problem) -> Study[Baseline | None]:
+    """On the folds of seed 0 whatever the job's, so that jobs with one split share the work."""
+    from regexp.studies.shared.trees import Trees
+
+    folds = splits.folds(problem.train, problem.n_folds, stream((0, 0), "folds"))
+    log_target = problem.job.dataset.target_transform == "log"
+    (boosted,) = yield [Trees(tuple(folds), problem.train, problem.holdout, log_target)]
+    scored = Rows(problem.train.data, np.concatenate([rows.index for _, rows in folds]))
+    return Baseline("trees", problem.mean_loss(boosted["out_of_fold"], scored), boosted["outputs"])
+
+
+BASELINES: dict[str, Callable[[Problem], Study[Baseline | None]]] = {
+    "constant": _constant,
+    "linear": _linear,
+    "trees": _trees,
+}
+
+
+def baselines(problem: Problem) -> Study[list[Baseline]]:
+    wanted = problem.job.baselines
+    if wanted == "auto":
+        wanted = ("constant", "linear") if problem.synthetic else ("constant", "linear", "trees")
+    found = yield from together([of(problem) for name, of in BASELINES.items() if name in wanted])
+    return [baseline for baseline in found if baseline]

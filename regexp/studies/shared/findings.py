@@ -71,7 +71,7 @@ def conclude(
 
 
 def _against(problem: Problem, trial: Trial, baselines: Sequence[Baseline]) -> pd.DataFrame | None:
-    if trial.outputs is None:
+    if trial.outputs is None or not baselines:
         return None
     return pd.DataFrame(
         {"baseline": baseline.name, "alpha": baseline.alpha, "cv_loss": baseline.cv_loss}

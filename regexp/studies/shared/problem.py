@@ -1,5 +1,6 @@
 """A job joined to its data: the rows, the recipe and the fits that every study builds on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -57,6 +58,10 @@ class Problem:
     @property
     def dataset_name(self) -> str:
         return Path(self.job.dataset.path).name if self.job.dataset.path else self.job.dataset.name
+
+    @property
+    def synthetic(self) -> bool:
+        return self.job.dataset.name in MAKERS
 
     def id(self, at: int) -> str:
         return f"j{self.number}-{at}"
@@ -156,7 +161,7 @@ class Problem:
         if not self.holdout or (name == "auto" and self.train.data.timed):
             return "none"
         if name == "auto":
-            return "fresh" if self.job.dataset.name in MAKERS else "halves"
+            return "fresh" if self.synthetic else "halves"
         return name
 
     @property
@@ -188,6 +193,14 @@ class Problem:
 
     def mean_loss(self, outputs: np.ndarray, rows: Rows) -> float:
         return float(np.average(self.losses(outputs, rows), weights=rows.weights))
+
+    def fold_losses(self, outputs: Sequence[np.ndarray]) -> np.ndarray:
+        """From the outputs for each fold's validation rows."""
+        pairs = zip(outputs, self.folds, strict=True)
+        return np.array([self.mean_loss(own, scored) for own, (_, scored) in pairs])
+
+    def cv_loss(self, outputs: Sequence[np.ndarray]) -> float:
+        return float(self.folding.mean(self.fold_losses(outputs)))
 
     @cached_property
     def design(self) -> Design:
