@@ -52,7 +52,7 @@ def study(problem: Problem) -> Study[Findings]:
     ranking = _ranking(problem, _choices(problem, by_method))
     trials = [trial for path in by_method.values() for trial in path]
     findings = yield from conclude(problem, trials, ranking[0] if ranking else None, simple)
-    findings.facts["notes"] = [f"Skipped {name}: {why}" for name, why in skipped.items()]
+    findings.facts["notes"] += [f"Skipped {name}: {why}" for name, why in skipped.items()]
     if ranking:
         rows = findings.tables["results"].iloc[[trials.index(trial) for trial in ranking]]
         findings.tables["leaderboard"] = _leaderboard(problem, ranking, rows.reset_index(drop=True))

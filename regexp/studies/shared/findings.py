@@ -11,6 +11,7 @@ from regexp.networks.predictor import Predictor
 from regexp.runtime.work import Study, together
 from regexp.studies.shared import details, grids, scores
 from regexp.studies.shared.baselines import Baseline
+from regexp.studies.shared.cautions import cautions
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.trial import Trial, drawable, refit
 
@@ -67,7 +68,11 @@ def conclude(
     folds = digest(
         *(rows.index for _, rows in problem.folds), problem.train.y, problem.train.weights
     )
-    return Findings(found, models, {"chosen": chosen and ids[chosen], "folds": folds})
+    return Findings(
+        found,
+        models,
+        {"chosen": chosen and ids[chosen], "folds": folds, "notes": cautions(problem)},
+    )
 
 
 def _against(problem: Problem, trial: Trial, baselines: Sequence[Baseline]) -> pd.DataFrame | None:
