@@ -213,3 +213,13 @@ def test_a_wild_holdout_input_marks_nothing_as_diverged_and_moves_no_choice(run)
     second = run(f"{command} dataset={saved(table)}")
     columns = ["alpha", "status", "cv_loss", "is_chosen"]
     assert first.results[columns].equals(second.results[columns])
+
+
+def test_averaging_over_masks_leaves_the_account_of_the_weights_alone(run):
+    plain, masked = (
+        run(f"train {QUICK} resample=none dropout=0.4 input_dropout=0.3 mc_samples={n}")
+        for n in (0, 8)
+    )
+    assert masked.results["sparsity"][0] == 0
+    assert masked.results["weight_norm"][0] == plain.results["weight_norm"][0]
+    assert masked.table("inputs").equals(plain.table("inputs"))

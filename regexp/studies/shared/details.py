@@ -50,7 +50,7 @@ def inputs(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     predictor = trial.predictor
     if predictor is None or trial.diverged or predictor.model.target:
         return None
-    first = predictor.architecture.split(torch.tensor(predictor.theta))[0].double().numpy()
+    first = predictor.architecture.split(torch.tensor(trial.theta))[0].double().numpy()
     norms = np.sqrt(np.square(first).sum(1).mean(0))
     features = problem.source.table.schema.features
     return pd.DataFrame(

@@ -98,7 +98,7 @@ def _drawn(trials: Sequence[Trial], chosen: Trial | None) -> list[Trial]:
 
 
 def _weight_norm(trial: Trial) -> float:
-    return scores.weight_columns(trial.predictor)["weight_norm"] if trial.predictor else 0
+    return scores.weight_columns(trial)["weight_norm"] if trial.predictor else 0
 
 
 def failed(problem: Problem, reason: str) -> Findings:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from regexp.networks.predictor import Predictor
 from regexp.settings import STRENGTHS
 from regexp.statistics.losses import area_under_curve, predicted_classes
 from regexp.studies.shared.problem import Problem, Setting
@@ -69,8 +68,9 @@ def holdout_columns(problem: Problem, outputs: np.ndarray) -> Row:
     }
 
 
-def weight_columns(predictor: Predictor) -> Row:
-    weights = predictor.theta[:, predictor.architecture.mask("weight").numpy()].astype(float)
+def weight_columns(trial: Trial) -> Row:
+    assert trial.predictor is not None
+    weights = trial.theta[:, trial.predictor.architecture.mask("weight").numpy()].astype(float)
     return {
         "sparsity": np.mean(weights == 0),
         "weight_norm": np.linalg.norm(weights, axis=1).mean(),
@@ -84,7 +84,7 @@ def result_row(problem: Problem, at: int, trial: Trial) -> Row:
         return row | {mark: False for mark in MARKS if mark in trial.columns}
     rows = problem.train.thinned(TRAINING_ROWS_SCORED)
     row["train_loss"] = problem.mean_loss(trial.predictor.outputs(rows.x), rows)
-    row |= holdout_columns(problem, trial.outputs) | weight_columns(trial.predictor)
+    row |= holdout_columns(problem, trial.outputs) | weight_columns(trial)
     return row | trial.columns
 
 

@@ -24,12 +24,16 @@ DECOMPOSED_ROWS = 10_000
 
 @dataclass(eq=False)
 class Trial:
-    """`outputs` are the holdout's. `columns` go into the setting's row of results as they are."""
+    """`outputs` are the holdout's. `columns` go into the setting's row of results as they are.
+
+    `unmasked` are the trained weights, where the predictor holds dropout's masked copies of them.
+    """
 
     setting: Setting
     diverged: bool = False
     fold_losses: np.ndarray = field(default_factory=lambda: np.empty(0))
     predictor: Predictor | None = None
+    unmasked: np.ndarray | None = None
     outputs: np.ndarray | None = None
     history: np.ndarray | None = None
     replicas: list[Predictor] = field(default_factory=list)
@@ -41,6 +45,12 @@ class Trial:
     def usable_loss(self) -> float:
         """`cv_loss`, or NaN for a setting that must not be chosen."""
         return np.nan if self.diverged else self.cv_loss
+
+    @property
+    def theta(self) -> np.ndarray:
+        """(networks, parameters), as trained."""
+        assert self.predictor is not None
+        return self.predictor.theta if self.unmasked is None else self.unmasked
 
     def pooled_(self, results: Sequence[Fitted], task: str) -> np.ndarray:
         """An ensemble's outputs. One diverged member condemns the setting."""
@@ -75,6 +85,8 @@ def train_(problem: Problem, trial: Trial) -> Study[None]:
 def record_(problem: Problem, trial: Trial, fits: Sequence[Fit], results: Sequence[Fitted]) -> None:
     trial.outputs = trial.pooled_(results, problem.task)
     trial.predictor, trial.history = predictor_of(fits, results), results[0]["history"]
+    if fits[0].recipe.mc_samples:
+        trial.unmasked = np.stack([result["theta"] for result in results])
     trial.columns["steps"] = round(np.mean([result["steps"] for result in results]))
 
 
