@@ -3,11 +3,11 @@
 file ─ files ─▶ Cells ─ roles, target ─▶ Schema ─ features ─▶ x
 """
 
+from regexp.data.readers.names import find_column
+from regexp.data.readers.reading import Reading
 from regexp.data.tables.features import encode
 from regexp.data.tables.like import load_like, read_cells, surprises
 from regexp.data.tables.load import load_table
-from regexp.data.tables.names import find_column
-from regexp.data.tables.reading import Reading
 from regexp.data.tables.schema import Feature, Schema, numeric_schema
 from regexp.data.tables.table import Table
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regexp.data.tables.cells import is_gap, text
+from regexp.data.readers.cells import is_gap, text
+from regexp.data.readers.names import find_column, listing, rejoined
+from regexp.data.readers.reading import Reading
 from regexp.data.tables.labels import label_key, parse_labels
-from regexp.data.tables.names import find_column, listing, rejoined
-from regexp.data.tables.reading import Reading
 from regexp.data.tables.roles import (
     Verdict,
     as_category,

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regexp.data.tables.cells import distinct, has_digits, is_gap, matches, spread, text
+from regexp.data.readers.cells import distinct, has_digits, is_gap, matches, spread, text
 
 EPOCH = pd.Timestamp("1899-12-30", tz="UTC")
 TIME = r"(?:,?[ T]+\d\d?[:.]\d\d.*)?"

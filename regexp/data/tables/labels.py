@@ -9,8 +9,8 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
-from regexp.data.tables.cells import distinct, is_text, text
-from regexp.data.tables.names import tidy
+from regexp.data.readers.cells import distinct, is_text, text
+from regexp.data.readers.names import tidy
 from regexp.data.tables.schema import Notation
 
 NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d*(?:[eE][-+]?\d\d?)?)?", re.ASCII)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regexp.data.tables.cells import (
+from regexp.data.readers.cells import (
     distinct,
     has_digits,
     is_gap,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from regexp.data.tables.cells import Cells, count_copies
+from regexp.data.readers.cells import Cells, count_copies
+from regexp.data.readers.names import count, listing
 from regexp.data.tables.features import build_x
-from regexp.data.tables.names import count, listing
 from regexp.data.tables.roles import Verdict
 from regexp.data.tables.schema import Notation, Schema
 from regexp.data.tables.target import Target

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regexp.data.tables.cells import GAP_WORDS, text
+from regexp.data.readers.cells import GAP_WORDS, text
+from regexp.data.readers.names import listing
 from regexp.data.tables.identifiers import is_whole
 from regexp.data.tables.labels import Labels, merge_notes, parse_labels, recode
-from regexp.data.tables.names import listing
 from regexp.data.tables.numbers import Parsed, parse_numbers
 from regexp.data.tables.roles import is_numeric, stray_notes, sure_numbers
 from regexp.data.tables.schema import Notation, Schema

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regexp.data.tables.cells import GAP_WORDS, Cells, is_text, mask, text
-from regexp.data.tables.names import count, listing, loose, tidy
-from regexp.data.tables.reading import Reading
+from regexp.data.readers.cells import GAP_WORDS, Cells, is_text, mask, text
+from regexp.data.readers.names import count, listing, loose, tidy
+from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
 
 N_TOP = 60  # rows in which to look for the header

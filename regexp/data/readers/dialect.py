@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from regexp.data.tables.names import loose
+from regexp.data.readers.names import loose
 from regexp.errors import UserError
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from regexp.data.tables.cells import Cells, plain
-from regexp.data.tables.delimited import read_delimited
-from regexp.data.tables.header import Top, name_columns
-from regexp.data.tables.names import tidy
-from regexp.data.tables.reading import Reading
+from regexp.data.readers.cells import Cells, plain
+from regexp.data.readers.delimited import read_delimited
+from regexp.data.readers.header import Top, name_columns
+from regexp.data.readers.names import tidy
+from regexp.data.readers.reading import Reading
 from regexp.errors import UserError, suggestion
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -39,7 +39,7 @@ def _read(path: Path, reading: Reading, wanted: Sequence[str]) -> Cells:
     with path.open("rb") as file:
         magic = file.read(5)
     if magic.startswith(WORKBOOK):
-        from regexp.data.tables.workbook import read_workbook
+        from regexp.data.readers.workbook import read_workbook
 
         return read_workbook(path, reading, wanted)
     if reading.sheet is not None:

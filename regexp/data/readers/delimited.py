@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from regexp.data.tables.cells import Cells
-from regexp.data.tables.dialect import (
+from regexp.data.readers.cells import Cells
+from regexp.data.readers.dialect import (
     DECORATION,
     UNICODE,
     find_delimiter,
@@ -22,9 +22,9 @@ from regexp.data.tables.dialect import (
     read_lines,
     split_records,
 )
-from regexp.data.tables.header import N_TOP, Top, find_top, name_columns
-from regexp.data.tables.names import count, listing
-from regexp.data.tables.reading import Reading
+from regexp.data.readers.header import N_TOP, Top, find_top, name_columns
+from regexp.data.readers.names import count, listing
+from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
 
 BLOCK = 1 << 22  # bytes parsed at a time, and so the longest row
