@@ -3,12 +3,12 @@
 file ─ files ─▶ Cells ─ roles, target ─▶ Schema ─ features ─▶ x
 """
 
+from regexp.data.columns.schema import Feature, Schema, numeric_schema
 from regexp.data.readers.names import find_column
 from regexp.data.readers.reading import Reading
-from regexp.data.tables.features import encode
-from regexp.data.tables.like import load_like, read_cells, surprises
+from regexp.data.tables.encoding import encode
 from regexp.data.tables.load import load_table
-from regexp.data.tables.schema import Feature, Schema, numeric_schema
+from regexp.data.tables.second_file import load_like, read_cells, surprises
 from regexp.data.tables.table import Table
 
 __all__ = [

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from regexp.data.columns import assignment
+from regexp.data.columns.assignment import CATEGORICAL, DROP, NUMERIC, SPLIT, TARGET, WEIGHTS
+from regexp.data.columns.numbers import decimal_mark
+from regexp.data.columns.roles import Verdict
+from regexp.data.columns.schema import Notation, Schema, task_of
+from regexp.data.columns.target import read_target
 from regexp.data.readers.cells import Cells, matches, spread, text
 from regexp.data.readers.files import read_file
 from regexp.data.readers.names import listing
 from regexp.data.readers.reading import Reading
-from regexp.data.tables import assignment
-from regexp.data.tables.assignment import CATEGORICAL, DROP, NUMERIC, SPLIT, TARGET, WEIGHTS
-from regexp.data.tables.numbers import decimal_mark
-from regexp.data.tables.roles import Verdict
-from regexp.data.tables.schema import Notation, Schema, task_of
 from regexp.data.tables.table import Draft, Table
-from regexp.data.tables.target import read_target
 from regexp.errors import UserError
 
 

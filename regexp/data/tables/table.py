@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from regexp.data.columns.roles import Verdict
+from regexp.data.columns.schema import Notation, Schema
+from regexp.data.columns.target import Target
 from regexp.data.readers.cells import Cells, count_copies
 from regexp.data.readers.names import count, listing
-from regexp.data.tables.features import build_x
-from regexp.data.tables.roles import Verdict
-from regexp.data.tables.schema import Notation, Schema
-from regexp.data.tables.target import Target
+from regexp.data.tables.encoding import build_x
 from regexp.errors import UserError
 
 

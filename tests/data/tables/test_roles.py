@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from regexp.data.tables.roles import MAX_LEVELS
+from regexp.data.columns.roles import MAX_LEVELS
 
 NAN = np.nan
 

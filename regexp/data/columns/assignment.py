@@ -4,11 +4,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regexp.data.readers.cells import is_gap, text
-from regexp.data.readers.names import find_column, listing, rejoined
-from regexp.data.readers.reading import Reading
-from regexp.data.tables.labels import label_key, parse_labels
-from regexp.data.tables.roles import (
+from regexp.data.columns.labels import label_key, parse_labels
+from regexp.data.columns.roles import (
     Verdict,
     as_category,
     as_number,
@@ -18,7 +15,10 @@ from regexp.data.tables.roles import (
     judge,
     sure_numbers,
 )
-from regexp.data.tables.schema import Notation
+from regexp.data.columns.schema import Notation
+from regexp.data.readers.cells import is_gap, text
+from regexp.data.readers.names import find_column, listing, rejoined
+from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
 
 TARGET, WEIGHTS, SPLIT = "dataset.target", "dataset.weights", "split.column"

@@ -9,9 +9,9 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
+from regexp.data.columns.schema import Notation
 from regexp.data.readers.cells import distinct, is_text, text
 from regexp.data.readers.names import tidy
-from regexp.data.tables.schema import Notation
 
 NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d*(?:[eE][-+]?\d\d?)?)?", re.ASCII)
 

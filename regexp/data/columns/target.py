@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from regexp.data.columns.identifiers import is_whole
+from regexp.data.columns.labels import Labels, merge_notes, parse_labels, recode
+from regexp.data.columns.numbers import Parsed, parse_numbers
+from regexp.data.columns.roles import is_numeric, stray_notes, sure_numbers
+from regexp.data.columns.schema import Notation, Schema
 from regexp.data.readers.cells import GAP_WORDS, text
 from regexp.data.readers.names import listing
-from regexp.data.tables.identifiers import is_whole
-from regexp.data.tables.labels import Labels, merge_notes, parse_labels, recode
-from regexp.data.tables.numbers import Parsed, parse_numbers
-from regexp.data.tables.roles import is_numeric, stray_notes, sure_numbers
-from regexp.data.tables.schema import Notation, Schema
 from regexp.errors import UserError
 
 MAX_CLASSES = 1000

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from regexp.data.columns.assignment import read_split_key, read_weights
+from regexp.data.columns.labels import parse_labels, recode
+from regexp.data.columns.numbers import parse_numbers
+from regexp.data.columns.roles import Verdict, ignored, stray_notes
+from regexp.data.columns.schema import Column, Notation, Schema
+from regexp.data.columns.target import target_like
 from regexp.data.readers.cells import Cells, is_gap, is_text, text
 from regexp.data.readers.files import read_file
 from regexp.data.readers.names import count, loose, match_columns, require_columns
 from regexp.data.readers.reading import Reading
-from regexp.data.tables.assignment import read_split_key, read_weights
-from regexp.data.tables.features import input_cells, notation_like
-from regexp.data.tables.labels import parse_labels, recode
-from regexp.data.tables.numbers import parse_numbers
-from regexp.data.tables.roles import Verdict, ignored, stray_notes
-from regexp.data.tables.schema import Column, Notation, Schema
+from regexp.data.tables.encoding import input_cells, notation_like
 from regexp.data.tables.table import Draft, Table
-from regexp.data.tables.target import target_like
 from regexp.errors import UserError
 
 

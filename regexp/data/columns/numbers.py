@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regexp.data.columns.schema import Notation
 from regexp.data.readers.cells import (
     distinct,
     has_digits,
@@ -19,7 +20,6 @@ from regexp.data.readers.cells import (
     spread,
     text,
 )
-from regexp.data.tables.schema import Notation
 
 OTHER = {".": ",", ",": "."}
 INFINITY = r"(?i)[-+−]?(?:inf|infinity|∞)"

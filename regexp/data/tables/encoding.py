@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from regexp.data.columns.dates import parse_clock, parse_dates
+from regexp.data.columns.labels import parse_labels, recode
+from regexp.data.columns.numbers import OTHER, decimal_mark, parse_numbers
+from regexp.data.columns.schema import Column, Notation, Schema
 from regexp.data.readers.cells import from_series, is_gap, text
 from regexp.data.readers.names import listing, require_columns
-from regexp.data.tables.dates import parse_clock, parse_dates
-from regexp.data.tables.labels import parse_labels, recode
-from regexp.data.tables.numbers import OTHER, decimal_mark, parse_numbers
-from regexp.data.tables.schema import Column, Notation, Schema
 from regexp.errors import UserError
 
 MAX_VALUES = 2_000_000_000

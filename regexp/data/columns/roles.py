@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from regexp.data.columns.dates import looks_like_time, parse_clock, parse_dates
+from regexp.data.columns.identifiers import is_named_id, is_row_number
+from regexp.data.columns.labels import Labels, merge_notes, parse_labels
+from regexp.data.columns.numbers import Parsed, parse_numbers
+from regexp.data.columns.schema import Column, Notation
 from regexp.data.readers.cells import is_gap, is_text, spread, text
 from regexp.data.readers.names import count, listing
-from regexp.data.tables.dates import looks_like_time, parse_clock, parse_dates
-from regexp.data.tables.identifiers import is_named_id, is_row_number
-from regexp.data.tables.labels import Labels, merge_notes, parse_labels
-from regexp.data.tables.numbers import Parsed, parse_numbers
-from regexp.data.tables.schema import Column, Notation
 from regexp.errors import UserError
 
 MAX_LEVELS = 64
