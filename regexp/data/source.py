@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from regexp.data import splits
 from regexp.data.copies import copy_units, repeated
 from regexp.data.images import Shape, array_table, load_digits, load_images
 from regexp.data.randomness import stream
+from regexp.data.readers.files import Origin
 from regexp.data.rows import Data, Rows
 from regexp.data.synthetic import MAKERS
 from regexp.data.tables import Reading, Table, load_like, load_table, numeric_schema
@@ -50,9 +52,23 @@ class Source:
 
 
 class Library:
-    """Loads each data set once for all the jobs of a run."""
+    """Loads each data set once for all the jobs of a run.
 
-    def __init__(self) -> None:
+    `data` stands in for the file of `dataset=file`, and `test` for that of `dataset.test`.
+    With `as_is`, no column is left out for what it looks like.
+    """
+
+    def __init__(
+        self,
+        data: pd.DataFrame | None = None,
+        test: pd.DataFrame | None = None,
+        *,
+        as_is: bool = False,
+    ) -> None:
+        for name, frame in (("data", data), ("test", test)):
+            if not isinstance(frame, pd.DataFrame | None):
+                raise UserError(f"{name} must be a DataFrame, and not {type(frame).__name__}.")
+        self.data, self.test, self.as_is = data, test, as_is
         self.tables: dict[tuple[Dataset, Split], Loaded] = {}
         self.sources: dict[tuple[Dataset, Split, Holdout], Source] = {}
 
@@ -70,7 +86,7 @@ class Library:
 
     def _real(self, dataset: Dataset, split: Split, holdout: Holdout) -> Source:
         if (dataset, split) not in self.tables:
-            self.tables[dataset, split] = _load(dataset, split)
+            self.tables[dataset, split] = self._load(dataset, split)
         table, data, numbers, shape = self.tables[dataset, split]
         rows = data.all_rows()
         rows = rows.take(rows.weights > 0)
@@ -82,6 +98,38 @@ class Library:
             for note in _lopsided(train, test, holdout.fraction):
                 table = replace(table, notes=(*table.notes, note))
         return Source(dataset, table, train, test, numbers, shape)
+
+    def _load(self, dataset: Dataset, split: Split) -> Loaded:
+        origin, second = self._origins(dataset)
+        reading, shape = replace(_reading(dataset, split), as_is=self.as_is), None
+        if isinstance(origin, Path) and dataset.name == "digits":
+            table, shape = load_digits(origin)
+        elif isinstance(origin, Path) and dataset.is_npz:
+            table, shape = load_images(origin, dataset.task)
+        else:
+            table = load_table(origin, reading)
+        if second is None:
+            return Loaded(table, _as_data(table, split), table.source_rows, shape)
+        if shape and isinstance(second, Path):
+            test, _ = load_images(second, dataset.task, table.schema)
+        else:
+            test = load_like(second, table.schema, reading)
+        name = second.name if isinstance(second, Path) else "test"
+        notes = [f"{name}: {note}" for note in (*test.notes, *_overlaps(table, test, split))]
+        table = replace(table, notes=(*table.notes, *notes))
+        numbers = np.concatenate([table.source_rows, test.source_rows])
+        return Loaded(table, _joined(_as_data(table, split), _as_data(test, split)), numbers, shape)
+
+    def _origins(self, dataset: Dataset) -> tuple[Origin, Origin | None]:
+        """Where the table comes from, and the user's own holdout if there is one."""
+        if dataset.test is not None and self.test is not None:
+            raise UserError("dataset.test and test both give the holdout. Leave out one of them.")
+        second = self.test if dataset.test is None else Path(dataset.test).expanduser()
+        if dataset.name != "file" or dataset.path:
+            return Path(dataset.path or BUILTIN / f"{dataset.name}.csv").expanduser(), second
+        if self.data is None:
+            raise UserError("dataset=file needs dataset.path. For short, write dataset=PATH.")
+        return self.data, second
 
 
 def _lopsided(train: Rows, test: Rows, fraction: float) -> Iterator[str]:
@@ -102,28 +150,6 @@ def _synthetic(dataset: Dataset, split: Split, holdout: Holdout) -> Source:
     rows = data.all_rows()
     train, test = rows.take(slice(dataset.n)), rows.take(slice(dataset.n, None))
     return Source(dataset, array_table(schema, own.x, own.y), train, test, rows.index)
-
-
-def _load(dataset: Dataset, split: Split) -> Loaded:
-    path = Path(dataset.path or BUILTIN / f"{dataset.name}.csv").expanduser()
-    reading, shape = _reading(dataset, split), None
-    if dataset.name == "digits":
-        table, shape = load_digits(path)
-    elif dataset.is_npz:
-        table, shape = load_images(path, dataset.task)
-    else:
-        table = load_table(path, reading)
-    if dataset.test is None:
-        return Loaded(table, _as_data(table, split), table.source_rows, shape)
-    path = Path(dataset.test).expanduser()
-    if shape:
-        test, _ = load_images(path, dataset.task, table.schema)
-    else:
-        test = load_like(path, table.schema, reading)
-    notes = [f"{path.name}: {note}" for note in (*test.notes, *_overlaps(table, test, split))]
-    table = replace(table, notes=(*table.notes, *notes))
-    numbers = np.concatenate([table.source_rows, test.source_rows])
-    return Loaded(table, _joined(_as_data(table, split), _as_data(test, split)), numbers, shape)
 
 
 def _overlaps(table: Table, test: Table, split: Split) -> Iterator[str]:

@@ -5,18 +5,20 @@ import pandas as pd
 import pyarrow as pa
 
 from regexp.data.columns.labels import label_key, parse_labels
+from regexp.data.columns.numbers import parse_numbers
 from regexp.data.columns.roles import (
     Verdict,
     as_category,
     as_number,
     as_time,
     ignored,
+    is_labels_by_type,
     is_numeric,
     judge,
     sure_numbers,
 )
 from regexp.data.columns.schema import Notation
-from regexp.data.readers.cells import is_gap, text
+from regexp.data.readers.cells import Cells, Declared, is_gap, text
 from regexp.data.readers.names import find_column, listing, rejoined
 from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
@@ -37,9 +39,10 @@ def named_columns(reading: Reading) -> dict[str, tuple[str, ...]]:
     }
 
 
-def assign(names: list[str], reading: Reading) -> dict[str, str]:
+def assign(cells: Cells, reading: Reading) -> dict[str, str]:
     """The key that claims each named column. With no target, the last free column is it."""
     keys: dict[str, str] = {}
+    names = list(cells.columns)
     for key, typed in named_columns(reading).items():
         for name in (find_column(word, names, key) for word in rejoined(typed, names)):
             first = keys.setdefault(name, key)
@@ -49,7 +52,7 @@ def assign(names: list[str], reading: Reading) -> dict[str, str]:
                     "Take it out of one of them."
                 )
     if not reading.target:
-        free = [name for name in names if name not in keys]
+        free = [name for name in names if name not in keys and cells.declared.get(name) != "index"]
         if not free:
             raise UserError("No column is left to be the target. Set dataset.target.")
         keys[free[-1]] = TARGET
@@ -57,14 +60,25 @@ def assign(names: list[str], reading: Reading) -> dict[str, str]:
 
 
 def judge_input(
-    name: str, cells: pa.ChunkedArray, key: str | None, notation: Notation, dayfirst: bool | None
+    name: str,
+    cells: pa.ChunkedArray,
+    key: str | None,
+    declared: Declared | None,
+    notation: Notation,
+    reading: Reading,
 ) -> Verdict:
     if key in (DROP, SPLIT):
         return ignored(key, int(is_gap(text(cells), notation.missing).sum()))
     if key == CATEGORICAL:
         return as_category(name, parse_labels(cells, notation), CATEGORICAL)
     if key != NUMERIC:
-        return judge(name, cells, notation, dayfirst)
+        if declared == "index":
+            return ignored("index", 0)
+        if is_labels_by_type(cells, declared):
+            return as_category(name, parse_labels(cells, notation))
+        if reading.as_is and cells.type != pa.string():
+            return as_number(name, parse_numbers(cells, notation))
+        return judge(name, cells, notation, reading.dayfirst)
     parsed = sure_numbers(name, cells, notation)
     if len(parsed.strays) and np.isnan(parsed.values).all():
         raise UserError(

@@ -10,7 +10,7 @@ from regexp.data.columns.identifiers import is_named_id, is_row_number
 from regexp.data.columns.labels import Labels, merge_notes, parse_labels
 from regexp.data.columns.numbers import Parsed, parse_numbers
 from regexp.data.columns.schema import Column, Notation
-from regexp.data.readers.cells import is_gap, is_text, spread, text
+from regexp.data.readers.cells import Declared, is_gap, is_text, matches, spread, text
 from regexp.data.readers.names import count, listing
 from regexp.errors import UserError
 
@@ -50,6 +50,11 @@ def judge(name: str, cells: pa.ChunkedArray, notation: Notation, dayfirst: bool 
             return ignored("identifier", n_missing)
         return as_category(name, parse_labels(cells, notation), "named like an identifier")
     return as_number(name, parsed)
+
+
+def is_labels_by_type(cells: pa.ChunkedArray, declared: Declared | None) -> bool:
+    """A category, or strings of digits, which a frame holds as text only on purpose."""
+    return declared == "category" or (declared == "string" and matches(text(cells), r"-?\d*").all())
 
 
 def sure_numbers(name: str, cells: pa.ChunkedArray, notation: Notation) -> Parsed:

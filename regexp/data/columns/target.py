@@ -32,7 +32,9 @@ class Target:
         return (self.y < 0)[:, None] if self.classes else np.isnan(self.y)
 
 
-def read_target(columns: dict[str, pa.ChunkedArray], task: str, notation: Notation) -> Target:
+def read_target(
+    columns: dict[str, pa.ChunkedArray], task: str, notation: Notation, as_is: bool
+) -> Target:
     parsed = {name: sure_numbers(name, cells, notation) for name, cells in columns.items()}
     if len(columns) > 1 and task == "classification":
         raise UserError("dataset.task=classification takes one dataset.target. Name just one.")
@@ -44,7 +46,7 @@ def read_target(columns: dict[str, pa.ChunkedArray], task: str, notation: Notati
     levels = pd.unique(numbers.values[np.isfinite(numbers.values)])
     if len(levels) == 2 or task == "classification":
         labels = _number_labels(columns[name], numbers.values)
-        return _as_classes(name, labels, stray_notes(name, numbers.strays))
+        return _as_classes(name, labels, stray_notes(name, numbers.strays), as_is)
     if 2 < len(levels) <= 20 and is_whole(levels):
         note = (
             f'"{name}" has only {len(levels)} whole values, and was read as a number. '
@@ -69,10 +71,10 @@ def _as_numbers(parsed: dict[str, Parsed], notes: tuple[str, ...] = ()) -> Targe
     return Target(np.column_stack([numbers.values for numbers in parsed.values()]), (), notes)
 
 
-def _nothing_to_learn(name: str, values: list[str]) -> UserError:
+def _nothing_to_learn(name: str, values: list[str], need: str = "at least two") -> UserError:
     has = f"only the value {listing(values)}" if values else "no values"
     return UserError(
-        f"dataset.target={name} has {has}, and a target needs at least two. "
+        f"dataset.target={name} has {has}, and a target needs {need}. "
         "Choose another column, or add rows."
     )
 
@@ -94,11 +96,13 @@ def _number_labels(cells: pa.ChunkedArray, values: np.ndarray) -> Labels:
     return Labels(text(cells.take(rows[first])).to_pylist(), codes, [])
 
 
-def _as_classes(name: str, labels: Labels, notes: tuple[str, ...] = ()) -> Target:
+def _as_classes(
+    name: str, labels: Labels, notes: tuple[str, ...] = (), as_is: bool = False
+) -> Target:
     n_classes, n_rows = len(labels.names), int(labels.counts.sum())
     if n_classes < 2:
-        raise _nothing_to_learn(name, labels.names)
-    if n_classes > min(MAX_CLASSES, max(10, n_rows / 2)):
+        raise _nothing_to_learn(name, labels.names, "more than one class")
+    if n_classes > min(MAX_CLASSES, n_rows if as_is else max(10, n_rows / 2)):
         raise UserError(
             f"dataset.target={name} has {n_classes:,} different labels in {n_rows:,} rows, such "
             f"as {listing(labels.names[:3])}: too many for classes. Choose another column, or set "

@@ -1,7 +1,8 @@
 """A table as its file has it: named Arrow columns of text, or of numbers where it is typed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,17 @@ GAP_WORDS = (
 )
 
 
+# What a file or a frame says of a column, beyond its cells.
+Declared = Literal["category", "string", "index"]
+
+
 @dataclass(frozen=True)
 class Cells:
     columns: dict[str, pa.ChunkedArray]
     notes: tuple[str, ...] = ()
     has_header: bool = True
     delimiter: str | None = None
+    declared: dict[str, Declared] = field(default_factory=dict)
 
     @property
     def n_rows(self) -> int:
@@ -68,29 +74,8 @@ def spread(column: pa.ChunkedArray, n: int) -> pa.ChunkedArray:
     return pa.chunked_array([chunk for run in runs for chunk in run.chunks], column.type)
 
 
-def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A typed column as numbers if it is numbers, and otherwise as text."""
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return column
-    if pa.types.is_decimal(column.type):
-        return column.cast(pa.float64())
-    if pa.types.is_duration(column.type):
-        return pa.chunked_array([column.to_pandas().dt.total_seconds()])
-    try:
-        return column.cast(pa.string())
-    except pa.ArrowException:  # lists, records and raw bytes
-        return written(column.to_pylist())
-
-
 def written(values: Iterable[object]) -> pa.ChunkedArray:
     return pa.chunked_array([[None if v is None else str(v) for v in values]], pa.string())
-
-
-def from_series(series: pd.Series) -> pa.ChunkedArray:
-    try:
-        return plain(pa.table({"": series}).column(0))
-    except (pa.ArrowException, OverflowError):  # objects of mixed types
-        return written(series.astype(object).where(series.notna(), None))
 
 
 def count_copies(columns: Iterable[pa.ChunkedArray], rows: np.ndarray) -> int:

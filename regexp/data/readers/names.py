@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from regexp.errors import UserError, suggestion
@@ -19,6 +20,22 @@ def loose(name: str) -> str:
     True
     """
     return re.sub(r"^# |[ _]", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
+
+
+def number_repeats(names: Sequence[str]) -> list[str]:
+    """Every copy of a repeated name gets a number, so that none passes for the only one.
+
+    >>> number_repeats(["call", "size", "call"])
+    ['call (1)', 'size', 'call (2)']
+    """
+    totals, seen, numbered = Counter(names), Counter[str](), []
+    for name in names:
+        own = name
+        while totals[name] > 1 and own in totals:
+            seen[name] += 1
+            own = f"{name} ({seen[name]})"
+        numbered.append(own)
+    return numbered
 
 
 def match_columns(names: Iterable[str], columns: Iterable[str]) -> dict[str, str]:

@@ -30,6 +30,7 @@ class Reading:
     sheet: str | None = None
     encoding: str | None = None  # of a file that is not Unicode; Windows-1252 unless given
     match_case: bool = False  # whether "a" and "A" are different labels
+    as_is: bool = False  # whether every column is an input, whatever it looks like
     levels: frozenset[str] | None = None  # in a second file: the levels that training saw
 
     def __post_init__(self) -> None:

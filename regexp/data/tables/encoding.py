@@ -10,7 +10,8 @@ from regexp.data.columns.dates import parse_clock, parse_dates
 from regexp.data.columns.labels import parse_labels, recode
 from regexp.data.columns.numbers import OTHER, decimal_mark, parse_numbers
 from regexp.data.columns.schema import Column, Notation, Schema
-from regexp.data.readers.cells import from_series, is_gap, text
+from regexp.data.readers.cells import is_gap, text
+from regexp.data.readers.frames import frame_cells
 from regexp.data.readers.names import listing, require_columns
 from regexp.errors import UserError
 
@@ -25,13 +26,10 @@ def encode(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
 
 def input_cells(frame: pd.DataFrame, schema: Schema) -> tuple[dict[str, pa.ChunkedArray], Notation]:
     """A frame's inputs under training's names, and how it spells them."""
-    position = {str(name): i for i, name in enumerate(frame.columns)}
-    found = require_columns([column.name for column in schema.inputs], position, "The table")
-    twice = set(map(str, frame.columns[frame.columns.duplicated()])) & set(found.values())
-    if twice:
-        raise UserError(f"The table has two columns named {listing(sorted(twice))}. Rename one.")
-    series = {name: frame.iloc[:, position[own]] for name, own in found.items()}
-    columns = {c.name: _with_na_level(from_series(series[c.name]), c) for c in schema.inputs}
+    names = [column.name for column in schema.inputs]
+    cells = frame_cells(frame, names).columns
+    found = require_columns(names, cells, "The table")
+    columns = {c.name: _with_na_level(cells[found[c.name]], c) for c in schema.inputs}
     return columns, notation_like(columns, schema, frame.attrs.get("delimiter"))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,20 +9,20 @@ import pyarrow as pa
 from regexp.data.columns import assignment
 from regexp.data.columns.assignment import CATEGORICAL, DROP, NUMERIC, SPLIT, TARGET, WEIGHTS
 from regexp.data.columns.numbers import decimal_mark
-from regexp.data.columns.roles import Verdict
+from regexp.data.columns.roles import Verdict, is_labels_by_type
 from regexp.data.columns.schema import Notation, Schema, task_of
 from regexp.data.columns.target import read_target
 from regexp.data.readers.cells import Cells, matches, spread, text
-from regexp.data.readers.files import read_file
+from regexp.data.readers.files import Origin, name_of, read_origin
 from regexp.data.readers.names import listing
 from regexp.data.readers.reading import Reading
 from regexp.data.tables.table import Draft, Table
 from regexp.errors import UserError
 
 
-def load_table(path: Path, reading: Reading) -> Table:
+def load_table(origin: Origin, reading: Reading) -> Table:
     """Read a file, decide what each column is, and encode it."""
-    table = _draft(Path(path), reading).finish()
+    table = _draft(origin, reading).finish()
     _require_variety(table)
     pa.default_memory_pool().release_unused()  # the cells took more room than x does
     if table.split_key is not None and reading.split_kind == "group":
@@ -31,18 +30,18 @@ def load_table(path: Path, reading: Reading) -> Table:
     return table
 
 
-def _draft(path: Path, reading: Reading) -> Draft:
+def _draft(origin: Origin, reading: Reading) -> Draft:
     wanted = [name for names in assignment.named_columns(reading).values() for name in names]
-    cells = read_file(path, reading, wanted)
-    _require_columns(cells, path.name)
-    keys = assignment.assign(list(cells.columns), reading)
+    cells = read_origin(origin, reading, wanted)
+    _require_columns(cells, name_of(origin))
+    keys = assignment.assign(cells, reading)
     targets = {name: cells.columns[name] for name, key in keys.items() if key == TARGET}
     if not reading.target:
         note = f"The target is the last column, {listing([*targets])}. Set dataset.target if not."
         cells = replace(cells, notes=(*cells.notes, note))
     decimal = _decimal(cells, keys, reading)
     notation = Notation(decimal, reading.missing, reading.match_case, cells.delimiter)
-    target = read_target(targets, reading.task, notation)
+    target = read_target(targets, _task(targets, cells, reading), notation, reading.as_is)
     verdicts = _judge_inputs(cells, keys, notation, reading)
     extras = _extras(cells, keys, notation, reading)
     schema = Schema(
@@ -59,11 +58,18 @@ def _draft(path: Path, reading: Reading) -> Draft:
 
 
 def _require_columns(cells: Cells, source: str) -> None:
+    if cells.n_rows == 1:
+        raise UserError(f"{source} has one row, and nothing can be learned from 1 sample.")
     if len(cells.columns) < 2:
         raise UserError(
             f"{source} has only the column {listing([*cells.columns])}, and a table needs a "
             "target and an input. If it has more, set dataset.delimiter."
         )
+
+
+def _task(targets: dict[str, pa.ChunkedArray], cells: Cells, reading: Reading) -> str:
+    is_labels = [is_labels_by_type(c, cells.declared.get(name)) for name, c in targets.items()]
+    return "classification" if reading.task == "auto" and is_labels == [True] else reading.task
 
 
 def _decimal(cells: Cells, keys: dict[str, str], reading: Reading) -> str | None:
@@ -83,7 +89,9 @@ def _judge_inputs(
     cells: Cells, keys: dict[str, str], notation: Notation, reading: Reading
 ) -> dict[str, Verdict]:
     verdicts = {
-        name: assignment.judge_input(name, column, keys.get(name), notation, reading.dayfirst)
+        name: assignment.judge_input(
+            name, column, keys.get(name), cells.declared.get(name), notation, reading
+        )
         for name, column in cells.columns.items()
         if keys.get(name) not in (TARGET, WEIGHTS)
     }

@@ -14,7 +14,7 @@ from regexp.data.columns.roles import Verdict, ignored, stray_notes
 from regexp.data.columns.schema import Column, Notation, Schema
 from regexp.data.columns.target import target_like
 from regexp.data.readers.cells import Cells, is_gap, is_text, text
-from regexp.data.readers.files import read_file
+from regexp.data.readers.files import Origin, name_of, read_origin
 from regexp.data.readers.names import count, loose, match_columns, require_columns
 from regexp.data.readers.reading import Reading
 from regexp.data.tables.encoding import input_cells, notation_like
@@ -36,12 +36,12 @@ def surprises(frame: pd.DataFrame, schema: Schema) -> list[str]:
     return [note for c in schema.inputs for note in _verdict(columns[c.name], c, notation).notes]
 
 
-def load_like(path: Path, schema: Schema, reading: Reading | None = None) -> Table:
+def load_like(origin: Origin, schema: Schema, reading: Reading | None = None) -> Table:
     """A second table with training's columns, by name and with training's types.
 
     It gets a split key too, if it has the split column of training's `reading`.
     """
-    cells = _as_trained(_cells(Path(path), schema), schema, Path(path).name)
+    cells = _as_trained(_cells(origin, schema), schema, name_of(origin))
     columns = cells.columns
     notation = notation_like({n: columns[n] for n in _needed(schema)}, schema, cells.delimiter)
     settled = replace(notation, decimal=notation.decimal or schema.notation.decimal)
@@ -64,19 +64,19 @@ def _needed(schema: Schema) -> list[str]:
     return [*(column.name for column in schema.inputs), *schema.targets]
 
 
-def _cells(path: Path, schema: Schema) -> Cells:
+def _cells(origin: Origin, schema: Schema) -> Cells:
     """Without a header, a file has training's columns in order, with or without the target."""
     levels = frozenset(loose(level) for column in schema.inputs for level in column.levels)
     header = None if schema.unnamed else True
     reading = Reading(header=header, encoding=schema.encoding, levels=levels)
-    cells = read_file(path, reading, _needed(schema))
+    cells = read_origin(origin, reading if isinstance(origin, Path) else Reading(), _needed(schema))
     if cells.has_header:
         return cells
     for names in (schema.unnamed, [name for name in schema.unnamed if name not in schema.targets]):
         if len(names) == len(cells.columns):
             return replace(cells, columns=dict(zip(names, cells.columns.values(), strict=True)))
     raise UserError(
-        f"{path.name} has {count(len(cells.columns), 'column')} and no header, where training "
+        f"{name_of(origin)} has {count(len(cells.columns), 'column')} and no header, where training "
         f"had {len(schema.unnamed)}. Give the same columns in order, with or without the target."
     )
 
