@@ -142,6 +142,8 @@ class Job(Settings):
     workers: Annotated[Count | Auto, rule("a whole number, 1 or more, or auto")]
     out: Name
     report: Flag
+    # The name of the experiment in force, if any.
+    experiment: Name = None
     methods: Names = ()
     reference: str = "none"
     # The penalties among `methods`, with their keys.

@@ -40,6 +40,8 @@ class Problem:
     number: int
     job: Job
     source: Source
+    # Whether only the chosen setting's model is wanted, without the tables that look inside it.
+    chosen_only: bool = False
     _recipes: dict[Job, Recipe] = field(default_factory=dict)
     _stops: dict[tuple[Rows, float], tuple[Rows, Rows]] = field(default_factory=dict)
 
