@@ -1,12 +1,15 @@
 """Numbers and users' words as text for people."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 LOSS_NAMES = {"mse": "mean squared error", "log_loss": "log loss"}
+MULTIPLES = {1e12: "trillions", 1e9: "billions", 1e6: "millions"}
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -37,6 +40,11 @@ def amount(value: float, figures: int = 3) -> str:
     """
     rounded = float(f"{value:.{figures}g}")
     return f"{rounded:,.0f}" if 100 <= abs(rounded) < 1e13 else number(rounded, figures)
+
+
+def multiple(value: float) -> tuple[float, str]:
+    """What to count a large value in, such as the squared error of a price, and the name of it."""
+    return next(((size, name) for size, name in MULTIPLES.items() if value >= size), (1, ""))
 
 
 def change(before: float, after: float) -> str:
@@ -72,14 +80,18 @@ def with_command(text: str, command: str) -> str:
     return f"{text}:\n{plain(command)}"
 
 
+def near(path: Path) -> str:
+    """A path from the working folder, if it is inside it."""
+    inside = path.absolute().is_relative_to(Path.cwd())
+    return plain(os.path.relpath(path) if inside else path)
+
+
 def loss_name(rows: pd.DataFrame) -> str:
     return " or ".join(LOSS_NAMES[loss] for loss in rows["loss"].dropna().unique())
 
 
-def setting(row: pd.Series, columns: Sequence[str]) -> str:
+def setting(row: pd.Series, columns: Sequence[str], figures: int = 4) -> str:
     """A row's values in these columns, as overrides."""
     shown = [column for column in columns if pd.notna(row[column]) or "." in column]
-    keys = ["steps" if column == "max_steps" else plain(column) for column in shown]
-    return " ".join(
-        f"{key}={number(row[column]) or 'null'}" for key, column in zip(keys, shown, strict=True)
-    )
+    keys = {column: "steps" if column == "max_steps" else plain(column) for column in shown}
+    return " ".join(f"{key}={number(row[name], figures) or 'null'}" for name, key in keys.items())

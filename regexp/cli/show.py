@@ -3,15 +3,19 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from regexp.cli.parsing import Parser, names
+from regexp.errors import UserError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from regexp.results.merged import Merged
+    from regexp.views.across import Comparison
+    from regexp.views.query import Query
 
 
 def _parse(arguments: Sequence[str]) -> Namespace:
@@ -19,91 +23,99 @@ def _parse(arguments: Sequence[str]) -> Namespace:
         prog="regexp show", description="Print the results of one run, or of several merged."
     )
     add = parser.add_argument
+    add_columns = partial(add, type=names, action="extend", default=[], metavar="A,B")
     add("runs", nargs="*", metavar="RUN", help="a run's folder; by default, latest")
     add("--table", metavar="NAME", help="any table of the run, such as folds or baselines")
-    add("--sort", type=names, default=[], metavar="A,B", help="columns to sort by; --sort=-A falls")
-    add("--columns", type=names, action="extend", default=[], metavar="A,B", help="columns to show")
     add(
-        "--by",
-        type=names,
-        action="extend",
+        "--where",
+        action="append",
         default=[],
-        metavar="A,B",
-        help="average the chosen rows over the rest",
+        metavar="CONDITION",
+        help="keep the rows that meet it, such as method=l1,l2 or 'alpha<0.01'; may be repeated",
     )
+    add_columns("--sort", help="columns to sort by; --sort=-A falls")
+    add_columns("--columns", help="columns to show; with --across, also the score to compare")
+    add_columns("--by", help="average the chosen rows over the rest")
+    add_columns("--across", help="rank the values of --by within each of these, such as dataset")
+    add("--reference", metavar="VALUE", help="what --across measures against; by default, none")
     add("--format", choices=("csv", "markdown", "latex"))
     add("--report", nargs="?", const="", metavar="FOLDER", help="write one report for these runs")
     add("--open", action="store_true", help="open the report in a browser")
-    return parser.parse_intermixed_args(list(arguments))
+    flags = parser.parse_intermixed_args(list(arguments))
+    if flags.reference and not flags.across:
+        raise UserError("--reference needs --across, as in --by method --across dataset.")
+    return flags
 
 
 def main(arguments: Sequence[str]) -> int:
     flags = _parse(arguments)
     from regexp.results.merged import Merged
     from regexp.results.stored import StoredRun, read_manifest
-    from regexp.views.formats import FORMATS
-    from regexp.views.terminal import print_summary, print_table
+    from regexp.views.filters import condition
+    from regexp.views.query import Query, comparison_for, table_for
+    from regexp.views.terminal import print_summary
 
     if flags.report and read_manifest(Path(flags.report)):  # As in `show --report RUN RUN`.
         flags.runs, flags.report = [flags.report, *flags.runs], ""
     merged = Merged([StoredRun(path) for path in flags.runs or ["latest"]])
-    if flags.format:
-        sys.stdout.write(FORMATS[flags.format](_view(merged, flags)))
-    elif flags.table or flags.sort or flags.columns or flags.by:
-        print_table(_view(merged, flags))
+    query = Query(
+        table=(flags.table or "results").removesuffix(".csv"),
+        where=[condition(text) for text in flags.where],
+        by=list(dict.fromkeys(flags.by)),
+        across=list(dict.fromkeys(flags.across)),
+        reference=flags.reference,
+        columns=flags.columns,
+        sort=flags.sort,
+    )
+    compared = comparison_for(merged, query) if query.across else None
+    if compared:
+        _print_comparison(compared, query, flags.format)
+    elif any((flags.format, flags.table, flags.where, flags.sort, flags.columns, flags.by)):
+        _print_table(table_for(merged, query, every_column=flags.format == "csv"), flags.format)
     else:
         print_summary(merged)
     if flags.report is not None or flags.open:
-        _report(merged, flags)
+        _report(merged, compared, flags)
     return 0
 
 
-def _view(merged: "Merged", flags: Namespace) -> "pd.DataFrame":
-    from regexp.results.merged import require_columns, varying
-    from regexp.views.averages import HEADLINE, averaged
+def _print_table(table: "pd.DataFrame", form: str | None) -> None:
+    from regexp.results.tables import to_csv
+    from regexp.views.formats import FORMATS, page_of
+    from regexp.views.terminal import print_table
 
-    table = merged.table((flags.table or "results").removesuffix(".csv"))
-    borrowed = [c for c in (*flags.by, *flags.columns) if c not in table and c in merged.results]
-    if borrowed and "id" in table:  # Other tables take a row's setting from results.
-        join = [*merged.job_keys, "id"]
-        table = table.merge(merged.results[[*join, *dict.fromkeys(borrowed)]], on=join)
-    require_columns(table, flags.columns, "--columns")
-    require_columns(table, flags.by, "--by")
-    if flags.by:
-        table = averaged(merged, table, flags.by, flags.columns)
-    keys = [key.removeprefix("-") for key in flags.sort]
-    require_columns(table, keys, "--sort")
-    if keys:
-        table = table.sort_values(
-            keys, ascending=[not key.startswith("-") for key in flags.sort], kind="stable"
-        )
-    if flags.by or (flags.format == "csv" and not flags.columns):
-        return table
-    if not flags.columns and "status" in table:  # All of results would not fit a screen or a page.
-        extra = ("strength", "diff", "diff_low", "diff_high")
-        short = [
-            "run",
-            "id",
-            *varying(table),
-            *HEADLINE,
-            *extra,
-            *keys,
-            *["status"] * bool((table["status"] != "ok").any()),
-        ]
-        table = table[[column for column in dict.fromkeys(short) if column in table]]
-    return table[flags.columns] if flags.columns else table.dropna(axis="columns", how="all")
+    if form is None:
+        print_table(table)
+    else:
+        sys.stdout.write(to_csv(table) if form == "csv" else FORMATS[form](page_of(table)))
 
 
-def _report(merged: "Merged", flags: Namespace) -> None:
+def _print_comparison(compared: "Comparison", query: "Query", form: str | None) -> None:
+    from regexp.views.across import verdict
+    from regexp.views.formats import FORMATS
+    from regexp.views.published import published
+    from regexp.views.query import ranking_for
+    from regexp.views.terminal import print_sentences
+
+    ranking = ranking_for(compared, query)
+    if form in FORMATS:
+        sys.stdout.write(FORMATS[form](published(compared, list(ranking.index))))
+        return
+    _print_table(ranking, form)
+    if form is None:
+        print_sentences(verdict(compared))
+
+
+def _report(merged: "Merged", compared: "Comparison | None", flags: Namespace) -> None:
     from regexp.results.folder import report_folder
     from regexp.views.report.page import PAGE, write_report
-    from regexp.views.terminal import near
+    from regexp.wording import near
 
     first, *others = merged.runs.values()
     own = None if flags.report or others else first.path
     folder = own or report_folder(flags.report)
     if flags.report is not None or not (folder / PAGE).exists():
-        write_report(merged, folder)
+        write_report(merged, folder, compared)
     print(f"Report: {near(folder / PAGE)}", file=sys.stderr)
     if flags.open:
         import webbrowser

@@ -1,42 +1,85 @@
-"""A table as CSV, Markdown or LaTeX."""
+"""A table as Markdown or LaTeX."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
-from regexp.results.tables import to_csv
-from regexp.wording import number
+from regexp.wording import number, plain
 
-LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-
-
-def _cells(table: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
-    rows = [tuple(table.columns), *table.itertuples(index=False, name=None)]
-    return [[escape(number(cell)) for cell in row] for row in rows]
-
-
-def _is_numeric(table: pd.DataFrame) -> list[bool]:
-    return [kind.kind in "fiu" for kind in table.dtypes]
+# An underscore between two letters or digits starts no emphasis.
+MARKDOWN_SPECIAL = re.compile(r"[\\|`*<>\[\]$~&]|(?<![^\W_])_|_(?![^\W_])")
+LATEX_SPECIAL = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
+)
 
 
-def to_markdown(table: pd.DataFrame) -> str:
-    header, *rows = _cells(table, lambda text: re.sub(r"([\\|`*<>\[\]]|\b_|_\b)", r"\\\1", text))
-    rule = ["---:" if numeric else "---" for numeric in _is_numeric(table)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
+@dataclass(frozen=True)
+class Estimate:
+    """A mean and its standard error, which may be empty, as they are to be printed."""
+
+    mean: str
+    se: str
+    bold: bool
 
 
-def to_latex(table: pd.DataFrame) -> str:
+@dataclass(frozen=True)
+class Page:
+    """A table to print. The `footer` sums up the `body`, and the `note` says how to read both."""
+
+    headings: Sequence[str]
+    body: Sequence[Sequence[str | Estimate]]
+    right_aligned: Sequence[bool]
+    footer: Sequence[Sequence[str]] = ()
+    note: str = ""
+
+
+def page_of(table: pd.DataFrame) -> Page:
+    rows = [[number(cell) for cell in row] for row in table.itertuples(index=False, name=None)]
+    return Page(list(map(str, table)), rows, [kind.kind in "fiu" for kind in table.dtypes])
+
+
+def _markdown(cell: str | Estimate) -> str:
+    if isinstance(cell, str):
+        return MARKDOWN_SPECIAL.sub(r"\\\g<0>", plain(cell))
+    text = f"{cell.mean} ± {cell.se}" if cell.se else cell.mean
+    return f"**{text}**" if cell.bold else text
+
+
+def to_markdown(page: Page) -> str:
+    rule = ["---:" if right else "---" for right in page.right_aligned]
+    rows = (page.headings, rule, *page.body, *page.footer)
+    table = "".join(f"| {' | '.join(map(_markdown, row))} |\n" for row in rows)
+    return f"{table}\n{_markdown(page.note)}\n" if page.note else table
+
+
+def _latex(cell: str | Estimate) -> str:
+    if isinstance(cell, Estimate):
+        text = rf"{cell.mean} $\pm$ {cell.se}" if cell.se else cell.mean
+        return rf"\textbf{{{text}}}" if cell.bold else text
+    text = re.sub("-(?=-)", "-{}", plain(cell).translate(LATEX_SPECIAL))
+    # These would be taken for an argument of the line break or the rule before them.
+    return f"{{{text}}}" if text.lstrip().startswith(("[", "*")) else text
+
+
+def to_latex(page: Page) -> str:
     """A `tabular` for the booktabs package."""
 
-    def escape(text: str) -> str:
-        text = re.sub(r"[\\~^&%$#_{}]", lambda found: LATEX.get(found[0], "\\" + found[0]), text)
-        return f"{{{text}}}" if text.startswith(("[", "*")) else text
+    def lines(rule: str, rows: Sequence[Sequence[str | Estimate]]) -> list[str]:
+        return [rule, *(" & ".join(map(_latex, row)) + r" \\" for row in rows)]
 
-    header, *rows = (" & ".join(row) + r" \\" for row in _cells(table, escape))
-    alignment = "".join("r" if numeric else "l" for numeric in _is_numeric(table))
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    alignment = "".join("r" if right else "l" for right in page.right_aligned)
+    parts = [rf"\begin{{tabular}}{{{alignment}}}"]
+    parts += lines(r"\toprule", [page.headings]) + lines(r"\midrule", page.body)
+    if page.footer:
+        parts += lines(r"\midrule", page.footer)
+    parts += [r"\bottomrule", r"\end{tabular}"]
+    if page.note:
+        parts.append(f"% {_latex(page.note)}")
+    return "\n".join([*parts, ""])
 
 
-FORMATS = {"csv": to_csv, "markdown": to_markdown, "latex": to_latex}
+FORMATS = {"markdown": to_markdown, "latex": to_latex}

@@ -30,14 +30,14 @@ def fits(table: pd.DataFrame) -> bool:
 
 
 def table_lines(table: pd.DataFrame, bold: Sequence[bool] = ()) -> Iterator[Text]:
-    """Nothing is cut. Columns that do not fit continue below, beside the first column again."""
+    """Nothing is cut. Columns that do not fit continue below, beside the labels again."""
     if not (columns := _columns(table)):
         return
-    label, *others = columns
-    blocks = [[label]]
-    for column in others:
-        if _width([*blocks[-1], column]) > WIDTH and len(blocks[-1]) > 1:
-            blocks.append([label])
+    labels = _labels(columns)
+    blocks = [list(labels)]
+    for column in columns[len(labels) :]:
+        if _width([*blocks[-1], column]) > WIDTH and len(blocks[-1]) > len(labels):
+            blocks.append(list(labels))
         blocks[-1].append(column)
     for at, block in enumerate(blocks):
         if at:
@@ -45,11 +45,21 @@ def table_lines(table: pd.DataFrame, bold: Sequence[bool] = ()) -> Iterator[Text
         yield from _block_lines(block, bold)
 
 
+def _labels(columns: Sequence[Column]) -> Sequence[Column]:
+    """The first few columns that tell the rows apart, or else the very first."""
+    for count in range(1, len(columns)):
+        labels = columns[:count]
+        if _width(labels) > WIDEST_LABEL:
+            break
+        if len(set(zip(*labels, strict=True))) == len(columns[0]):
+            return labels
+    return columns[:1]
+
+
 def _block_lines(columns: Sequence[Column], bold: Sequence[bool]) -> Iterator[Text]:
     widths = [_width([column]) for column in columns]
-    if _width(columns) > WIDTH:  # Then there are two at most, and their cells take several lines.
-        label = min(widths[0], WIDEST_LABEL if len(columns) > 1 else WIDTH)
-        widths = [label, *(min(width, WIDTH - label - len(GAP)) for width in widths[1:])]
+    for _ in range(_width(columns) - WIDTH):  # Long cells take several lines.
+        widths[widths.index(max(widths))] -= 1
     numeric = [all(NUMBER.fullmatch(text) for text in cells if text) for _, *cells in columns]
 
     def lines(cells: Sequence[str], style: str) -> Iterator[Text]:

@@ -8,7 +8,7 @@ from regexp.results.merged import Merged, varying
 from regexp.results.tables import NUMBER, SETTING
 from regexp.studies.conclusions import CONCLUSIONS
 from regexp.studies.shared.conclusions import STRENGTH_COLUMNS, bias_column
-from regexp.wording import loss_name, number, plain
+from regexp.wording import loss_name, multiple, number, plain
 
 BAR_WIDTH = 6
 EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -29,8 +29,7 @@ IN_LOSS_UNITS = [
     *("train_loss", "holdout_loss", "holdout_se", "cv_loss", "cv_se", "bias2", "bias2_plus_noise"),
     *("variance", "diff", "diff_low", "diff_high"),
 ]
-MULTIPLES = {1e12: "trillions", 1e9: "billions", 1e6: "millions"}
-MOST_RANKED_ROWS = 30
+MOST_RANKED_ROWS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ class Overview:
 
 
 def overview(merged: Merged) -> Overview:
-    rows, multiple = _in_multiples(_shown_rows(merged))
+    rows, unit = _in_multiples(_shown_rows(merged))
     ranked = "rank" in rows
     cells = _settings(merged, rows)
     if ranked:
@@ -54,7 +53,7 @@ def overview(merged: Merged) -> Overview:
     cells |= _bias_and_variance(rows, with_bars=len(rows) > 1 and not ranked)
     marks = rows.apply(lambda row: _marks(row, ranked), axis=1)
     table = pd.DataFrame(cells | {"": marks})
-    headline = _headline(merged) + (f", in {multiple}" if multiple else "")
+    headline = _headline(merged) + (f", in {unit}" if unit else "")
     return Overview(headline, table.loc[:, table.ne("").any()], marks.str.contains("min|1se"))
 
 
@@ -79,19 +78,17 @@ def _shown_rows(merged: Merged) -> pd.DataFrame:
     if name == "results" or others or not merged.has(name):
         return results if len(merged.by_job(results)) == 1 else merged.chosen(results)
     rows = merged.table(name)
-    if len(merged.jobs) > 1 and len(rows) > MOST_RANKED_ROWS:
+    if len(merged.jobs) > 1 and len(rows) > MOST_RANKED_ROWS:  # Then each job's winner must do.
         rows = merged.preferred(rows)
     return pd.concat([rows, results[results["status"] == "failed"]], ignore_index=True)
 
 
 def _in_multiples(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """Squared errors of prices and the like, in millions or more, and the name of that multiple."""
-    least = rows[["holdout_loss", "cv_loss"]].min().min()
-    for size, name in MULTIPLES.items():
-        if least >= size and rows["dataset"].nunique() == 1:
-            scaled = {column: rows[column] / size for column in IN_LOSS_UNITS if column in rows}
-            return rows.assign(**scaled), name
-    return rows, ""
+    """With large losses in millions or more, and the name of that multiple."""
+    if rows["dataset"].nunique() > 1:
+        return rows, ""
+    size, name = multiple(rows[["holdout_loss", "cv_loss"]].min().min())
+    return rows.assign(**{key: rows[key] / size for key in IN_LOSS_UNITS if key in rows}), name
 
 
 def _settings(merged: Merged, rows: pd.DataFrame) -> dict[str, pd.Series]:

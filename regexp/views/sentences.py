@@ -1,5 +1,6 @@
 """What the numbers say, in words: the answer first, and then advice."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -8,20 +9,21 @@ from regexp.results.merged import JobResults, Merged, varying
 from regexp.studies.conclusions import CONCLUSIONS
 from regexp.studies.shared.conclusions import edge_words
 from regexp.views import standing
-from regexp.wording import listed, plain, setting
+from regexp.views.across import Comparison, verdict
+from regexp.wording import listed, near, plain, setting, with_command
 
 GOOD_RHAT, GOOD_ESS = 1.05, 100
 SPARSE_PENALTIES = ("l1", "elastic_net", "group_lasso")
 NAMED_JOBS = 4
 
 
-def sentences(merged: Merged) -> list[str]:
+def sentences(merged: Merged, compared: Comparison | None) -> list[str]:
     if not merged.jobs:
         found = ["No setting gave a result."]
     elif len(merged.jobs) == 1:
         found = list(_one_job(merged.jobs[0]))
     else:
-        found = list(_several_jobs(merged))
+        found = [*(_across(compared) if compared else _best_job(merged)), *_cautions(merged)]
     return [*found, *_notes(merged.jobs), *_resampling(merged.sound), *_troubles(merged.results)]
 
 
@@ -58,7 +60,16 @@ def best_row(merged: Merged) -> pd.Series | None:
     return rows.sort_values("cv_loss", kind="stable").iloc[0]
 
 
-def _several_jobs(merged: Merged) -> Iterator[str]:
+def _across(compared: Comparison) -> Iterator[str]:
+    yield from verdict(compared)
+    paths = [near(run.path) for run in compared.merged.runs.values() if run.path]
+    if paths:
+        flags = ["--by", ",".join(compared.by), "--across", ",".join(compared.across)]
+        command = shlex.join(["regexp", "show", *paths, *flags, "--format", "latex"])
+        yield with_command("For a paper's table", command)
+
+
+def _best_job(merged: Merged) -> Iterator[str]:
     rows = merged.preferred(merged.chosen(merged.sound))
     same_folds = len({job.record["folds"] for job in merged.jobs}) == 1
     if (best := best_row(merged)) is not None:
@@ -76,6 +87,9 @@ def _several_jobs(merged: Merged) -> Iterator[str]:
             yield from standing.baselines_alone(merged, rows.iloc[0])
     else:
         yield "These jobs use different data or folds, so none is marked best."
+
+
+def _cautions(merged: Merged) -> Iterator[str]:
     if idle := [job for job in merged.jobs if _learned_nothing(job)]:
         yield f"Nothing was learned in {_named(idle)}: no model there beats the constant."
     if cornered := [job for job in merged.jobs if _chose_an_edge(job)]:

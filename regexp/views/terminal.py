@@ -1,9 +1,7 @@
 """Runs on the terminal: a short table, what it means, and where the files are."""
 
-import os
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,7 +12,8 @@ from regexp.results.merged import Merged, Viewable
 from regexp.views.layout import WIDTH, fits, table_lines
 from regexp.views.overview import overview
 from regexp.views.sentences import sentences
-from regexp.wording import plain
+from regexp.views.unasked import over_data_sets
+from regexp.wording import near, plain
 
 MOST_ROWS = 60
 NAMED_COLUMNS = 12
@@ -28,6 +27,10 @@ def _print(lines: Iterable[Text]) -> None:
 
 def print_table(cells: pd.DataFrame) -> None:
     _print(table_lines(cells))
+
+
+def print_sentences(said: Iterable[str]) -> None:
+    _print([Text(), *map(_wrapped, said)])
 
 
 def print_summary(merged: Merged) -> None:
@@ -46,8 +49,11 @@ def _summary_lines(merged: Merged) -> Iterator[Text]:
         yield from table_lines(_narrowed(cells), list(summary.marked.head(MOST_ROWS)))
         if n_more := len(summary.cells) - len(cells):
             yield Text(f"… and {n_more} more rows. See regexp show --help.")
+        if compared := over_data_sets(merged):
+            yield Text()
+            yield from table_lines(compared.table)
         yield Text()
-        yield from map(_wrapped, sentences(merged))
+        yield from map(_wrapped, sentences(merged, compared))
     for run in merged.runs.values():
         yield from map(Text, _whereabouts(run))
 
@@ -77,12 +83,6 @@ def _whereabouts(run: Viewable) -> Iterator[str]:
             f"out={near(run.path)} resumes it."
         )
     yield f"Files: {near(run.path)}"
-
-
-def near(path: Path) -> str:
-    """A path from the working folder, if it is inside it."""
-    inside = path.absolute().is_relative_to(Path.cwd())
-    return plain(os.path.relpath(path) if inside else path)
 
 
 def reading_notes(data: Mapping[str, Any], columns: pd.DataFrame) -> Iterator[str]:

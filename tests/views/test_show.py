@@ -99,4 +99,50 @@ def test_rows_are_told_apart_by_a_null_or_by_a_key_that_one_run_left_alone(run, 
     words = f"cv {QUICK} resample=none alpha=0.1 dataset={saved(houses())}"
     assert "dataset.clip" in cli(f"{words} report=false -m dataset.clip=0.5,null")[1]
     paths = run(words).path, run(words, "dataset.clip=0.5").path
-    assert list(as_table(cli("show --format csv", *paths)[1])["dataset.clip"]) == [4, 0.5]
+    assert list(as_table(cli("show --format csv", *paths)[1])["dataset.clip"]) == ["auto", "0.5"]
+
+
+def test_a_job_that_is_in_two_runs_counts_once(run, shown):
+    words = f"train -m {QUICK} resample=none"
+    first, second = run(words, "seed=0,1"), run(words, "seed=1,2")
+    losses = pd.concat([first.results, second.results]).groupby("seed")["holdout_loss"].mean()
+    found = shown("--by penalty", first.path, second.path).iloc[0]
+    assert (found["n"], found["holdout_loss_se"]) == (3, pytest.approx(losses.sem()))
+    assert set(shown("--table history --by step", first.path, second.path)["n"]) == {3}
+    assert set(shown("--table baselines --by baseline", first.path, second.path)["n"]) == {3}
+
+
+@pytest.mark.parametrize(
+    ("sweep", "touched"),
+    [
+        ("ensemble=2,3", "ensemble"),
+        ("schedule=constant,linear", "l2"),
+        ("mc_samples=0,2", "dropout"),
+    ],
+)
+def test_a_method_that_a_swept_key_does_not_touch_counts_once(run, cli, shown, sweep, touched):
+    methods = "methods=[l2,dropout,ensemble] alpha=0.1 dropout=0.1"
+    run(f"compare -m {QUICK} resample=none cv.folds=2 {methods} {sweep}")
+    counts = shown("--by method").set_index("method")["n"].to_dict()
+    assert counts == {"none": 1, "l2": 1, "dropout": 1, "ensemble": 1} | {touched: 2}
+    assert sweep.partition("=")[0] in cli("show")[1].splitlines()[1]
+
+
+def test_where_keeps_the_rows_that_meet_every_condition(run, cli, shown):
+    run("train -m steps=5 resample=none alpha=[0.001,0.1] model.hidden=[2],[2,3] penalty=l1,l2")
+    for conditions, n_rows in (
+        (["alpha=1e-3"], 4),
+        (["alpha>0.01", "penalty!=l1"], 2),
+        (["model.hidden=[2,3]"], 4),
+        (["model.hidden=[2],[2,3]", "cv_loss=null"], 8),
+    ):
+        assert len(shown("", *(f"--where={each}" for each in conditions))) == n_rows
+    assert set(shown("--table history --where model.hidden=[2] --where step=0")["job"]) == {0, 1}
+    for condition, message in (
+        ("penalty=l3", "The values are l1 and l2"),
+        ("penalty<3", "needs numbers"),
+        ("penlty=l1", 'Did you mean "penalty"'),
+        ("l1", "is not a condition"),
+    ):
+        status, _, err = cli("show --where", condition)
+        assert status == 2 and message in err

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from regexp.wording import number
+from regexp.wording import number, plain
 
 # Okabe and Ito's colours, which stay distinct under every kind of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -39,6 +39,7 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "regexp",
 }
+LETTER_INCHES = 0.08
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 PANEL_INCHES, MARGIN_INCHES = (3.6, 2.7), (0.8, 0.55, 0.25, 0.35)
 
@@ -54,16 +55,37 @@ class Plot:
 
 
 def panels(
-    n: int, width: float = 1, left: float = 0, right: float = 0
+    n: int, width: float = 1, left: float = 0, right: float = 0, height: float = 1
 ) -> tuple[Figure, Sequence[Axes]]:
     """A row of panels. Margins are fixed, because fitting them would draw everything twice."""
-    wide, high = PANEL_INCHES[0] * width, PANEL_INCHES[1]
+    wide, high = PANEL_INCHES[0] * width, PANEL_INCHES[1] * height
     before, below, after, above = MARGIN_INCHES
     across, up = left + n * (before + wide) + after + right, below + high + above
     figure = Figure(figsize=(across, up))
     starts = (left + before + at * (before + wide) for at in range(n))
     boxes = [(start / across, below / up, wide / across, high / up) for start in starts]
     return figure, [figure.add_axes(box) for box in boxes]
+
+
+def labelled_panels(
+    n: int, labels: Sequence[str], width: float = 1
+) -> tuple[Figure, Sequence[Axes]]:
+    """Panels with a line for each label, from the top down, and room to write them at the left."""
+    names = [shortened(label) for label in labels]
+    room = max(0, LETTER_INCHES * max(map(len, names)) - 0.6)
+    figure, row = panels(n, width, left=room, height=max(0.55, len(names) / 12))
+    label_rows_(row[0], names)
+    return figure, row
+
+
+def label_rows_(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+
+
+def shortened(text: object, most: int = 32) -> str:
+    name = plain(text)
+    return name if len(name) <= most else name[: most - 1] + "…"
 
 
 def plain_ticks(axis: Axis, values: np.ndarray) -> None:

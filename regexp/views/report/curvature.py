@@ -48,7 +48,8 @@ def _spectrum(merged: Merged, rows: pd.DataFrame) -> Figure:
     return figure
 
 
-def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
+def plots(merged: Merged) -> Iterator[Plot]:
+    rows = merged.sound
     if not merged.has("spectrum"):
         return
     measured = rows[[not merged.about("spectrum", row).empty for _, row in rows.iterrows()]]

@@ -120,7 +120,8 @@ def _having(merged: Merged, name: str, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.merge(merged.table(name)[keys].drop_duplicates(), on=keys)
 
 
-def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
+def plots(merged: Merged) -> Iterator[Plot]:
+    rows = merged.sound
     if not (drawn := _few(_having(merged, "curves", rows))).empty:
         data = merged.record(drawn.iloc[0])["data"]
         lines = (

@@ -8,45 +8,53 @@ from jinja2 import Environment, FileSystemLoader
 
 from regexp.results import atomic
 from regexp.results.merged import Merged
+from regexp.views.across import Comparison
+from regexp.views.formats import page_of
 from regexp.views.overview import overview
 from regexp.views.report import curvature, fits, paths, posterior, ranking
 from regexp.views.report.canvas import Plot, render
 from regexp.views.sentences import sentences
 from regexp.views.terminal import reading_notes
+from regexp.views.unasked import over_data_sets
 
 PAGE = "report.html"
 MOST_ROWS = 200
 
 
-def plots(merged: Merged) -> list[Plot]:
+def plots(merged: Merged, compared: Comparison | None) -> list[Plot]:
     if merged.sound.empty:
         return []
+    first = [ranking.rank_plot(compared)] if compared else []
     kinds = (ranking, curvature, paths, fits, posterior)
-    return [plot for kind in kinds for plot in kind.plots(merged, merged.sound)]
+    return first + [plot for kind in kinds for plot in kind.plots(merged)]
 
 
-def filled(template: str, merged: Merged, svgs: Mapping[Plot, bytes]) -> str:
+def filled(
+    template: str, merged: Merged, compared: Comparison | None, svgs: Mapping[Plot, bytes]
+) -> str:
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     return templates.get_template(template).render(
         overview=overview(merged),
+        ranking=compared and page_of(compared.table),
         most_rows=MOST_ROWS,
-        sentences=sentences(merged),
+        sentences=sentences(merged, compared),
         figures={plot: base64.b64encode(svg).decode() for plot, svg in svgs.items()},
         data_notes=_data_notes(merged),
         runs=merged.runs,
     )
 
 
-def write_report(merged: Merged, folder: Path) -> None:
+def write_report(merged: Merged, folder: Path, compared: Comparison | None = None) -> None:
     if merged.results.empty:
         return
+    compared = compared or over_data_sets(merged)
     svgs = {}
-    for plot in plots(merged):
+    for plot in plots(merged, compared):
         files = render(plot, ("svg", "pdf"))
         for kind, content in files.items():
             atomic.write(folder / "figures" / f"{plot.name}.{kind}", content)
         svgs[plot] = files["svg"]
-    atomic.write(folder / PAGE, filled("page.html", merged, svgs))
+    atomic.write(folder / PAGE, filled("page.html", merged, compared, svgs))
 
 
 def _data_notes(merged: Merged) -> list[str]:

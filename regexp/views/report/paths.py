@@ -143,7 +143,8 @@ def _weights(sweep: Sweep, inputs: pd.DataFrame) -> Figure:
     return figure
 
 
-def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
+def plots(merged: Merged) -> Iterator[Plot]:
+    rows = merged.sound
     rows = suited_to("path", rows)
     if rows.empty or (sweep := sweep_of(rows)) is None:
         return

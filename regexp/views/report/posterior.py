@@ -89,6 +89,7 @@ def _of_job(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
         )
 
 
-def plots(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
+def plots(merged: Merged) -> Iterator[Plot]:
+    rows = merged.sound
     for job in merged.by_job(suited_to("posterior", rows))[:1]:
         yield from _of_job(merged, job)
