@@ -1,61 +1,46 @@
-"""Activation functions and their derivatives, written into buffers that the caller owns."""
+"""Activation functions: torch's own, and the formulas that the compiled passes use."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor, nn
+from torch import nn
 
-aten = torch.ops.aten
-ONE, TWO = torch.tensor(1.0), torch.tensor(2.0)
+from regexp.networks.kernels.vectors import Values
 
 
 @dataclass(frozen=True)
 class Activation:
-    """`apply_(z, h)` writes h = f(z); `chain_(d, z, h)` multiplies d by f′(z).
-
-    Where f′ is a function of h, `in_place` is true, and z and h are one tensor.
-    """
+    """h = value(z), and chain(d, z, h) = d·f′(z). Unless it `needs_z`, `chain` looks only at h."""
 
     module: type[nn.Module]
-    in_place: bool
-    apply_: Callable[[Tensor, Tensor], object]
-    chain_: Callable[[Tensor, Tensor, Tensor], object]
+    value: Callable[[Values], Values]
+    chain: Callable[[Values, Values, Values], Values]
+    needs_z: bool = False
 
 
-def _tanh_(z: Tensor, h: Tensor) -> Tensor:
-    # 2σ(2z) − 1 takes under half the time of torch's CPU tanh, but needs float32's digits.
-    if z.is_cuda or z.dtype == torch.bfloat16:
-        return z.tanh_()
-    return z.mul_(TWO).sigmoid_().mul_(TWO).sub_(ONE)
+def _normal_cdf(z: Values) -> Values:
+    return (z * math.sqrt(0.5)).erf() * 0.5 + 0.5
+
+
+def _normal_density(z: Values) -> Values:
+    return (z * z * -0.5).exp() * (2 * math.pi) ** -0.5
 
 
 ACTIVATIONS = {
-    "relu": Activation(
-        nn.ReLU,
-        True,
-        lambda z, h: z.relu_(),
-        lambda d, z, h: aten.threshold_backward.grad_input(d, h, 0, grad_input=d),
-    ),
-    "tanh": Activation(
-        nn.Tanh, True, _tanh_, lambda d, z, h: aten.tanh_backward.grad_input(d, h, grad_input=d)
-    ),
-    "sigmoid": Activation(
-        nn.Sigmoid,
-        True,
-        lambda z, h: z.sigmoid_(),
-        lambda d, z, h: aten.sigmoid_backward.grad_input(d, h, grad_input=d),
-    ),
+    "relu": Activation(nn.ReLU, lambda z: z.clamp(min=0), lambda d, z, h: d.where(h > 0, 0)),
+    "tanh": Activation(nn.Tanh, lambda z: z.tanh(), lambda d, z, h: d * (1 - h * h)),
+    "sigmoid": Activation(nn.Sigmoid, lambda z: z.sigmoid(), lambda d, z, h: d * (h - h * h)),
     "gelu": Activation(
         nn.GELU,
-        False,
-        lambda z, h: aten.gelu.out(z, out=h),
-        lambda d, z, h: aten.gelu_backward.grad_input(d, z, grad_input=d),
+        lambda z: z * _normal_cdf(z),
+        lambda d, z, h: d * (_normal_cdf(z) + z * _normal_density(z)),
+        needs_z=True,
     ),
     "silu": Activation(
         nn.SiLU,
-        False,
-        lambda z, h: aten.silu.out(z, out=h),
-        lambda d, z, h: aten.silu_backward.grad_input(d, z, grad_input=d),
+        lambda z: z * z.sigmoid(),
+        lambda d, z, h: d * (h + z.sigmoid() * (1 - h)),
+        needs_z=True,
     ),
 }

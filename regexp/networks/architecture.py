@@ -2,7 +2,6 @@
 
 Axes: a stack has `groups` × `members` = `nets` networks, and the members of a group see the same
 batch. `theta` is always (nets, parameters), each row in the order of the architecture's blocks.
-A `flat` vector holds the same numbers in the layout that suits the stack's products.
 """
 
 import math
@@ -14,6 +13,8 @@ from typing import Literal
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+from regexp.networks.batch import Batch, UnitDropout
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Architecture(ABC):
     n_products: int
     hidden: tuple[int, ...] = ()
     stackable = True
+    # Whether compiled passes serve it on the CPU.
+    compiles = False
 
     @abstractmethod
     def initial(self, rng: np.random.Generator) -> Tensor:
@@ -81,46 +84,26 @@ class Architecture(ABC):
 
 
 class Networks(ABC):
-    """A stack. `weights` and `grad` are flat, so an optimizer is a few calls whatever the depth."""
+    """A stack. `weights` and `grad` are (nets, parameters), and are only ever changed in place."""
 
     def __init__(self, architecture: Architecture, theta: Tensor, n_groups: int) -> None:
         self.architecture = architecture
         self.shape = (n_groups, len(theta) // n_groups)
-        self.weights = theta.new_empty(theta.numel())
+        self.weights = theta.clone(memory_format=torch.contiguous_format)
         self.grad = torch.zeros_like(self.weights)
-        # One multiplier for each hidden layer's activations while training, set by dropout.
-        self.masks: list[Tensor] = []
-        self.pack(theta, out=self.weights)
+        self.dropout: UnitDropout | None = None
 
     @abstractmethod
-    def forward(self, x: Tensor, training: bool = False) -> Tensor:
-        """x: (groups, rows, inputs + 1), ending in ones → (groups, members, outputs, rows).
-
-        The result may be overwritten by the caller, and is by the next call.
-        """
+    def outputs(self, x: Tensor) -> Tensor:
+        """(rows, inputs) → (nets, rows, outputs), for a stack of one group."""
 
     @abstractmethod
-    def backward_(self, x: Tensor, delta: Tensor) -> None:
-        """Fill `grad`, given the loss's derivative in the last training pass's outputs."""
+    def losses(self, batch: Batch) -> Tensor:
+        """(nets,), in float64: the batch's objective, as the networks predict."""
 
     @abstractmethod
-    def views(self, flat: Tensor) -> list[Tensor]:
-        """Views of `flat`, one (groups, members, *shape) for each block."""
+    def gradient_(self, batch: Batch) -> Tensor:
+        """Fill `grad`, as the networks train. Their losses are returned, until the next call."""
 
-    def pack(self, theta: Tensor, out: Tensor | None = None) -> Tensor:
-        flat = torch.empty_like(self.weights) if out is None else out
-        parts = self.architecture.split(theta.unflatten(0, self.shape))
-        for view, part in zip(self.views(flat), parts, strict=True):
-            view.copy_(part)
-        return flat
-
-    def unpack(self, flat: Tensor) -> Tensor:
-        theta = flat.new_empty(*self.shape, self.architecture.n_parameters)
-        for part, view in zip(self.architecture.split(theta), self.views(flat), strict=True):
-            part.copy_(view)
-        return theta.flatten(0, 1)
-
-    def consecutive_views(self, flat: Tensor, blocks: tuple[Block, ...]) -> list[Tensor]:
-        """The plain layout: block after block, each contiguous over the whole stack."""
-        parts = flat.split([math.prod(self.shape) * block.size for block in blocks])
-        return [p.view((*self.shape, *b.shape)) for p, b in zip(parts, blocks, strict=True)]
+    def compile_(self, loss: str) -> None:  # noqa: B027
+        """Make now whatever code the other methods would make at their first call."""

@@ -1,11 +1,7 @@
-"""Fully connected networks, with a written-out backward pass into preallocated buffers.
-
-Activations are (nets, units, rows). The first layers of a group, biases included, are one matrix,
-so they cost one product. Every product writes the longer side of its result last: the BLAS is up
-to five times slower the other way round.
-"""
+"""Fully connected networks: compiled on the CPU, and by autograd on a GPU or in bfloat16."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,17 +10,23 @@ from torch import Tensor, nn
 
 from regexp.networks.activations import ACTIVATIONS
 from regexp.networks.architecture import Architecture, Block, Networks
-from regexp.networks.products import fastest
+from regexp.networks.autograd import AutogradNetworks
+from regexp.networks.batch import Batch, dropout_mask
+from regexp.networks.dense_kernels import BLOCK_ROWS, Shape, loss_kernel, outputs_kernel
+from regexp.networks.generator import seeded
+from regexp.networks.kernels.compiler import Call
 
 
 class Dense(Architecture):
     """An MLP, or a linear model if `hidden` is empty."""
 
+    compiles = True
+
     def __init__(
         self, n_inputs: int, hidden: tuple[int, ...], n_outputs: int, activation: str
     ) -> None:
         self.n_inputs, self.hidden, self.n_outputs = n_inputs, hidden, n_outputs
-        self.activation = ACTIVATIONS[activation]
+        self.activation = activation
         self.sizes = list(pairwise((n_inputs, *hidden, n_outputs)))
         self.blocks = tuple(
             block
@@ -47,118 +49,105 @@ class Dense(Architecture):
         return self.per_parameter(bounds) * torch.from_numpy(rng.uniform(-1, 1, self.n_parameters))
 
     def module(self) -> nn.Module:
-        with torch.random.fork_rng(devices=[]):
-            pairs = [(nn.Linear(*size), self.activation.module()) for size in self.sizes]
+        activation = ACTIVATIONS[self.activation].module
+        with seeded(0):
+            pairs = [(nn.Linear(*size), activation()) for size in self.sizes]
         return nn.Sequential(*[layer for pair in pairs for layer in pair][:-1])
 
     def stack(self, theta: Tensor, n_groups: int, dtype: torch.dtype) -> Networks:
-        return DenseNetworks(self, theta, n_groups, dtype)
+        if theta.is_cpu and dtype == theta.dtype:
+            return CompiledDense(self, theta, n_groups)
+        return AutogradDense(self, theta, n_groups, dtype)
 
 
-class _Layer:
-    """A layer after the first, as (nets, ., .) views of the weights and their gradient."""
-
-    def __init__(self, weight: Tensor, bias: Tensor, d_weight: Tensor, d_bias: Tensor) -> None:
-        self.weight, self.d_weight = weight.flatten(0, 1), d_weight.flatten(0, 1)
-        self.bias, self.d_bias = bias.flatten(0, 1)[..., None], d_bias.flatten(0, 1)
-        self.transposed = self.weight.mT
-        self.one_output = self.weight.shape[1] == 1
-
-
-class _Hidden:
-    """One hidden layer's buffers: z, h = f(z), h after dropout, and the loss's derivative in h."""
-
-    def __init__(self, z: Tensor, shape: tuple[int, int], in_place: bool) -> None:
-        self.z = z
-        self.h = z if in_place else torch.empty_like(z)
-        self.kept, self.d = torch.empty_like(z), torch.empty_like(z)
-        self.h_rows, self.kept_rows = self.h.mT, self.kept.mT
-        self.h_grouped, self.kept_grouped, self.d_grouped = (
-            buffer.unflatten(0, shape) for buffer in (self.h, self.kept, self.d)
-        )
-
-
-class _Buffers:
-    """Everything that a pass over `n_rows` rows writes to."""
-
-    def __init__(self, dense: Dense, shape: tuple[int, int], n_rows: int, like: Tensor) -> None:
-        self.z = [like.new_empty(math.prod(shape), n_out, n_rows) for _, n_out in dense.sizes]
-        self.hidden = [_Hidden(z, shape, dense.activation.in_place) for z in self.z[:-1]]
-        self.first = self.z[0].view(shape[0], -1, n_rows)
-        self.d_first = self.hidden[0].d.view_as(self.first) if self.hidden else self.first
-        self.d_first_rows = self.d_first.mT
-        self.outputs = self.z[-1].unflatten(0, shape)
-        self.on_first = fastest(shape[0], (dense.n_inputs + 1, *self.first.shape[1:]), like)
-        self.on_later = [fastest(len(self.z[0]), (*s, n_rows), like) for s in dense.sizes[1:]]
-
-
-class DenseNetworks(Networks):
-    def __init__(self, dense: Dense, theta: Tensor, n_groups: int, dtype: torch.dtype) -> None:
-        self.dense = dense
-        self.units_last = len(theta) // n_groups * dense.sizes[0][1] > dense.n_inputs
+class CompiledDense(Networks):
+    def __init__(self, dense: Dense, theta: Tensor, n_groups: int) -> None:
+        if theta.shape[1] != dense.n_parameters:
+            raise ValueError(f"{theta.shape[1]} weights do not fit {dense.n_parameters} parameters")
         super().__init__(dense, theta, n_groups)
-        # In bfloat16 the products work on rounded copies, and the optimizer on the originals.
-        self.rounds = dtype != theta.dtype
-        self.used, self.d_used = self.weights.to(dtype), self.grad.to(dtype)
-        self.first, self.d_first = self._first(self.used), self._first(self.d_used)
-        self.d_first_transposed = self.d_first.mT
-        values, slopes = self.views(self.used), self.views(self.d_used)
-        self.layers = [
-            _Layer(*values[at : at + 2], *slopes[at : at + 2]) for at in range(2, len(values), 2)
-        ]
-        self.buffers: dict[int, _Buffers] = {}
+        sizes = (dense.n_inputs, *dense.hidden, dense.n_outputs)
+        self.layout = Shape(sizes, dense.activation, theta.dtype)
+        self.totals = torch.empty(len(theta), dtype=torch.float64)
+        self.calls: dict[tuple[str, bool], Call] = {}
 
-    def _first(self, flat: Tensor) -> Tensor:
-        """The first layers: (groups, members × units, inputs + 1)."""
-        n_in, n_out = self.dense.sizes[0]
-        part = flat[: math.prod(self.shape) * n_out * (n_in + 1)]
-        if self.units_last:
-            return part.view(self.shape[0], n_in + 1, -1).mT
-        return part.view(self.shape[0], -1, n_in + 1)
+    def compile_(self, loss: str) -> None:
+        outputs_kernel(self.layout)
+        for dropout in {False, self.dropout is not None}:
+            loss_kernel(self.layout, loss, dropout)
 
-    def views(self, flat: Tensor) -> list[Tensor]:
-        first = self._first(flat).unflatten(1, (self.shape[1], -1))
-        later = self.consecutive_views(flat[first.numel() :], self.dense.blocks[2:])
-        return [first[..., :-1], first[..., -1], *later]
+    def outputs(self, x: Tensor) -> Tensor:
+        self._require_columns(x, self.architecture.n_inputs)
+        n_nets, n_rows = len(self.weights), len(x)
+        stride = n_rows + -n_rows % BLOCK_ROWS
+        outputs = x.new_empty(n_nets, self.architecture.n_outputs, stride)
+        call = Call(outputs_kernel(self.layout), weights=self.weights, n_groups=1, n_members=n_nets)
+        rows = torch.arange(n_rows)
+        call(x=x.contiguous(), rows=rows, width=n_rows, outputs=outputs, stride=stride)
+        return outputs[..., :n_rows].mT
 
-    def forward(self, x: Tensor, training: bool = False) -> Tensor:
-        n_rows = x.shape[1]
-        if n_rows not in self.buffers:
-            self.buffers[n_rows] = _Buffers(self.dense, self.shape, n_rows, self.used)
-        buffers = self.buffers[n_rows]
-        if self.rounds:
-            self.used.copy_(self.weights)
-            x = x.to(self.used.dtype)
-        buffers.on_first.bmm(self.first, x.mT, out=buffers.first)
-        for at, layer in enumerate(self.layers):
-            hidden = buffers.hidden[at]
-            self.dense.activation.apply_(hidden.z, hidden.h)
-            source = hidden.h
-            if training and self.masks:
-                torch.mul(hidden.h_grouped, self.masks[at], out=hidden.kept_grouped)
-                source = hidden.kept
-            buffers.on_later[at].baddbmm(layer.bias, layer.weight, source, out=buffers.z[at + 1])
-        return buffers.outputs.to(self.weights.dtype) if self.rounds else buffers.outputs
+    def losses(self, batch: Batch) -> Tensor:
+        self._call(batch, dropout=False)(backward=0)
+        return self.totals.clone()
 
-    def backward_(self, x: Tensor, delta: Tensor) -> None:
-        buffers = self.buffers[x.shape[1]]
-        if delta is not buffers.outputs:
-            buffers.outputs.copy_(delta)
-        d = buffers.z[-1]
-        for at in reversed(range(len(self.layers))):
-            layer, hidden, bmm = self.layers[at], buffers.hidden[at], buffers.on_later[at].bmm
-            bmm(d, hidden.kept_rows if self.masks else hidden.h_rows, out=layer.d_weight)
-            torch.sum(d, 2, out=layer.d_bias)
-            # With one output the product is an outer one, which is faster done elementwise.
-            d = (torch.mul if layer.one_output else bmm)(layer.transposed, d, out=hidden.d)
-            if self.masks:
-                hidden.d_grouped.mul_(self.masks[at])
-            self.dense.activation.chain_(d, hidden.z, hidden.h)
-        if self.rounds:
-            x = x.to(self.used.dtype)
-        if self.units_last:
-            buffers.on_first.bmm(x.mT, buffers.d_first_rows, out=self.d_first_transposed)
+    def gradient_(self, batch: Batch) -> Tensor:
+        if self.dropout is None:
+            self._call(batch, dropout=False)(backward=1)
         else:
-            buffers.on_first.bmm(buffers.d_first, x, out=self.d_first)
-        if self.rounds:
-            self.grad.copy_(self.d_used)
+            call, (draws, p) = self._call(batch, dropout=True), self.dropout
+            call(backward=1, noise_offsets=batch.noise_offsets, draws=draws, p=p)
+        return self.totals
+
+    def _call(self, batch: Batch, dropout: bool) -> Call:
+        x, y, row_weights, loss = batch.table
+        if (call := self.calls.get((loss, dropout))) is None:
+            call = self.calls[loss, dropout] = Call(
+                loss_kernel(self.layout, loss, dropout),
+                weights=self.weights,
+                grad=self.grad,
+                losses=self.totals,
+                n_members=self.shape[1],
+            )
+        if call.given.get("x") is not x or call.given.get("y") is not y:
+            self._require_columns(x, self.architecture.n_inputs)
+            self._require_columns(y, self.architecture.n_outputs)
+        if (rows := batch.rows) is not call.given.get("rows"):
+            n_groups, width = rows.shape
+            if n_groups != self.shape[0]:
+                raise ValueError(f"a batch for {n_groups} groups was given to {self.shape[0]}")
+            call.give_(rows=rows, n_groups=n_groups, width=width)
+        call.give_(x=x, y=y, row_weights=row_weights)
+        return call
+
+    @staticmethod
+    def _require_columns(table: Tensor, n_columns: int) -> None:
+        """A kernel would read past the end of a narrower table."""
+        if table.shape[1] != n_columns:
+            raise ValueError(f"the network takes {n_columns} columns, and not {table.shape[1]}")
+
+
+class AutogradDense(AutogradNetworks):
+    def __init__(self, dense: Dense, theta: Tensor, n_groups: int, dtype: torch.dtype) -> None:
+        super().__init__(dense, theta, n_groups, dtype)
+        self.activation = ACTIVATIONS[dense.activation].module()
+
+    def forward(self, x: Tensor, noise_offsets: Tensor | None) -> Tensor:
+        (weight, bias), *later = zip(self.tensors[::2], self.tensors[1::2], strict=True)
+        # The first layers of a group are one matrix, so they cost one product.
+        n_groups, n_rows, n_inputs = x.shape
+        z = torch.baddbmm(
+            bias.reshape(n_groups, -1, 1), weight.reshape(n_groups, -1, n_inputs), x.mT
+        )
+        z = z.view(len(weight), -1, n_rows)
+        for (weight, bias), mask in zip(later, self._masks(noise_offsets, n_rows), strict=True):
+            h = self.activation(z)
+            z = torch.baddbmm(bias[..., None], weight, h if mask is None else h * mask)
+        return z.mT
+
+    def _masks(self, noise_offsets: Tensor | None, n_rows: int) -> Sequence[Tensor | None]:
+        """(nets, units, rows) for each hidden layer."""
+        hidden = self.architecture.hidden
+        if self.dropout is None or noise_offsets is None:
+            return [None] * len(hidden)
+        draws = self.dropout.draws.unfold(0, sum(hidden) * n_rows, 1)[noise_offsets]
+        masks = dropout_mask(draws[:, None], self.dropout.p.view(*self.shape, 1))
+        return masks.view(len(self.weights), -1, n_rows).split(list(hidden), dim=1)

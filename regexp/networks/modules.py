@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from torch.func import functional_call, vmap
 
 from regexp.networks.architecture import Architecture, Block, Networks
+from regexp.networks.autograd import AutogradNetworks
+from regexp.networks.generator import seeded
 
 NORMALIZATIONS = (nn.LayerNorm, nn.RMSNorm, nn.GroupNorm, nn.modules.batchnorm._NormBase)
 PROBE_ROWS = 4
@@ -48,7 +50,7 @@ class Module(Architecture):
         self.blocks = _blocks(module)
         if not self.mask("weight").any():
             raise ValueError("the module has no weights to train")
-        with torch.random.fork_rng(devices=[]), torch.no_grad():
+        with seeded(0), torch.no_grad():
             self._measure(module)
             self.stackable = self._maps()
 
@@ -70,16 +72,15 @@ class Module(Architecture):
     def _maps(self) -> bool:
         """Modules that draw random numbers, or that `vmap` cannot follow, train one at a time."""
         theta = self.initial(np.random.default_rng(0)).float().expand(2, -1)
-        x = torch.randn(1, PROBE_ROWS, self.n_inputs + 1)
+        x = torch.randn(1, PROBE_ROWS, self.n_inputs)
         try:
-            self.stack(theta, 1, torch.float32).forward(x, training=True)
+            ModuleNetworks(self, theta, 1, torch.float32).forward(x, torch.zeros(1))
         except RuntimeError:
             return False
         return True
 
     def module(self, seed: int = 0) -> nn.Module:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
+        with seeded(seed):
             return self.factory()
 
     def initial(self, rng: np.random.Generator) -> Tensor:
@@ -90,42 +91,26 @@ class Module(Architecture):
         return ModuleNetworks(self, theta, n_groups, dtype)
 
 
-class ModuleNetworks(Networks):
+class ModuleNetworks(AutogradNetworks):
     def __init__(self, kind: Module, theta: Tensor, n_groups: int, dtype: torch.dtype) -> None:
-        super().__init__(kind, theta, n_groups)
+        super().__init__(kind, theta, n_groups, dtype)
         self.module = kind.module().to(theta.device)
-        self.rounded = partial(
-            torch.autocast, theta.device.type, torch.bfloat16, dtype != theta.dtype, False
-        )
-        # `.data` gives each view its own version counter, so running statistics may change.
-        self.tensors = {
-            block.name: view.flatten(0, 1).data.requires_grad_(block.kind != "buffer")
-            for block, view in zip(kind.blocks, self.views(self.weights), strict=True)
+        self.named = {
+            block.name: view for block, view in zip(kind.blocks, self.tensors, strict=True)
         }
-        self.trained = [
-            (leaf, slope.flatten(0, 1))
-            for leaf, slope in zip(self.tensors.values(), self.views(self.grad), strict=True)
-            if leaf.requires_grad
-        ]
+        self.buffers = [block.name for block in kind.blocks if block.kind == "buffer"]
 
-    def views(self, flat: Tensor) -> list[Tensor]:
-        return self.consecutive_views(flat, self.architecture.blocks)
-
-    def forward(self, x: Tensor, training: bool = False) -> Tensor:
-        if self.module.training != training:
-            self.module.train(training)
+    def forward(self, x: Tensor, noise_offsets: Tensor | None) -> Tensor:
+        if self.module.training != (noise_offsets is not None):
+            self.module.train(noise_offsets is not None)
         call = partial(functional_call, self.module)
-        inputs = x[..., :-1].repeat_interleave(self.shape[1], dim=0)
-        with torch.set_grad_enabled(training), self.rounded():
-            if len(inputs) == 1:
-                outputs = call({name: t[0] for name, t in self.tensors.items()}, inputs[0])
-            else:
-                outputs = vmap(call)(self.tensors, inputs)
-            self.outputs = outputs.reshape(*self.shape, x.shape[1], -1).mT.to(x.dtype)
-        return self.outputs.detach().clone(memory_format=torch.contiguous_format)
-
-    def backward_(self, x: Tensor, delta: Tensor) -> None:
-        leaves, slopes = zip(*self.trained, strict=True)
-        found = torch.autograd.grad(self.outputs, leaves, delta, materialize_grads=True)
-        for slope, value in zip(slopes, found, strict=True):
-            slope.copy_(value)
+        inputs = x.repeat_interleave(self.shape[1], dim=0)
+        # Under vmap, batch normalization can update its statistics only if they are contiguous.
+        tensors = self.named | {name: self.named[name].clone() for name in self.buffers}
+        if len(inputs) == 1:
+            outputs = call({name: tensor[0] for name, tensor in tensors.items()}, inputs[0])
+        else:
+            outputs = vmap(call)(tensors, inputs)
+        for name in self.buffers:
+            self.named[name].copy_(tensors[name].detach())
+        return outputs.reshape(len(inputs), x.shape[1], -1)

@@ -51,13 +51,13 @@ class Record:
         return kept | {f"best_{name}": value for name, value in self.best.items()}
 
 
-def _block_stiffness(energy: Energy, sampler: Sampler, chains: Sequence[Chain]) -> Tensor:
+def _block_stiffness(energy: Energy, sampler: Sampler, theta: Tensor) -> Tensor:
     """The misfit's curvature, averaged within each block: single units come and go."""
-    shape = energy.batch.y.shape[2:]
-    signs = sampler.draw(lambda rng: rng.choice([-1.0, 1.0], shape))
-    stiffness = energy.stiffness(signs.unflatten(0, energy.networks.shape))
-    for part in chains[0].fit.architecture.split(stiffness):
-        flat = part.view(len(chains), -1)
+    architecture = energy.networks.architecture
+    shape = energy.batch.rows.shape[1], architecture.n_outputs
+    stiffness = energy.stiffness(theta, sampler.draw(lambda rng: rng.choice([-1.0, 1.0], shape)))
+    for part in architecture.split(stiffness):
+        flat = part.view(len(theta), -1)
         flat.copy_(flat.mean(1, keepdim=True).expand_as(flat))
     return stiffness
 
@@ -70,7 +70,7 @@ def sample(groups: Sequence[Sequence[Chain]], device: str, tick: Tick) -> list[A
     theta = torch.stack([chain.fit.initial() for chain in chains]).to(device, dtype)
     energy = Energy([group[0].fit for group in groups], theta)
     sampler = SAMPLERS[settings.name](energy, rngs, settings.moves)
-    point, stiffness = Point(theta, energy.misfit()), _block_stiffness(energy, sampler, chains)
+    point, stiffness = Point(theta, energy.misfit()), _block_stiffness(energy, sampler, theta)
     records, totals = [Record(settings) for _ in chains], np.zeros((2, len(chains)))
     for draw in range(-settings.warmup, settings.draws):
         states = zip(joints, *(part.cpu().numpy() for part in point), rngs, strict=True)
@@ -79,10 +79,10 @@ def sample(groups: Sequence[Sequence[Chain]], device: str, tick: Tick) -> list[A
         ]
         energy.condition_(joints, scales)
         if draw < 0:
-            energy.place_(point.theta)
-            stiffness.lerp_(_block_stiffness(energy, sampler, chains), 0.1)
+            stiffness.lerp_(_block_stiffness(energy, sampler, point.theta), 0.1)
         # The widths depend on the scales and not on the weights, which keeps the move reversible.
-        widths = (energy.gain[:, None] * stiffness + energy.precision).clamp(min=1e-4).rsqrt()
+        curvature = energy.gain[:, None].to(dtype) * stiffness + energy.precision
+        widths = curvature.clamp(min=1e-4).rsqrt()
         learning = 0.03 + 0.7 * (draw / settings.warmup) ** 2 if draw < 0 else 0
         point = sampler.move(point, widths, learning)
         if draw >= 0:

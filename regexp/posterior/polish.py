@@ -49,7 +49,7 @@ def _polish(groups: Sequence[Sequence[Polish]], device: str, tick: Tick) -> list
 def _densities(
     energy: Energy, joints: list[Joint], scales: list[Scales]
 ) -> list[dict[str, np.ndarray]]:
-    thetas = energy.networks.unpack(energy.networks.weights).cpu().numpy()
+    thetas = energy.networks.weights.cpu().numpy().copy()
     return [
         {
             "theta": theta,

@@ -5,12 +5,14 @@ A sampler gets each weight's rough posterior width, and learns one factor on it 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from regexp.networks.kernels.elementwise import Memory, fused
 from regexp.posterior.energy import Energy
 
 Rng = np.random.Generator
@@ -51,6 +53,13 @@ class Sampler(ABC):
         return Point(theta, torch.where(taken, new.misfit, old.misfit)), rise.cpu().numpy()
 
 
+def _leap_(energy: Energy, step: Tensor, momentum: Tensor, memory: Memory) -> None:
+    weights = energy.networks.weights
+    kicked = memory.read(momentum) - memory.read(step) * energy.slope(memory)
+    memory.write_(momentum, kicked)
+    memory.write_(weights, memory.read(weights) + memory.read(step) * kicked)
+
+
 class Hamiltonian(Sampler):
     """A trajectory of `n_moves` leapfrog steps, of jittered size so that none is periodic."""
 
@@ -59,20 +68,25 @@ class Hamiltonian(Sampler):
     def __init__(self, energy: Energy, rngs: Sequence[Rng], n_moves: int) -> None:
         super().__init__(energy, rngs, n_moves)
         self.log_step = np.full(len(rngs), -3.0)
+        weights = energy.networks.weights
+        self.step, self.momentum = torch.empty_like(weights), torch.empty_like(weights)
+        self.leap_ = fused(partial(_leap_, energy, self.step, self.momentum), weights)
 
     def move(self, point: Point, widths: Tensor, learning: float) -> Point:
-        networks = self.energy.networks
+        energy = self.energy
         size = self.draw(lambda rng: rng.uniform(0.6, 1)) * widths.new_tensor(np.exp(self.log_step))
-        step = networks.pack(size[:, None] * widths)
         start = self.draw(lambda rng: rng.standard_normal(widths.shape[1]))
-        momentum = networks.pack(start)
-        self.energy.place_(point.theta)
-        for leap in range(self.n_moves):
-            momentum.addcmul_(step, self.energy.gradient(), value=-1 if leap else -0.5)
-            networks.weights.addcmul_(step, momentum)
-        end = networks.unpack(momentum.addcmul_(step, self.energy.gradient(), value=-0.5))
+        self.step.copy_(size[:, None] * widths)
+        energy.place_(point.theta)
+        energy.differentiate_()
+        # Half a kick back, so that the first leap's whole kick makes the half that is due.
+        self.momentum.copy_(start + self.step * energy.slope(Memory()) / 2)
+        for _ in range(self.n_moves):
+            self.leap_()
+            loss = energy.differentiate_()
+        end = self.momentum - self.step * energy.slope(Memory()) / 2
         kinetic = (end.double().square() - start.double().square()).sum(1) / 2
-        proposal = Point(networks.unpack(networks.weights), self.energy.misfit())
+        proposal = Point(energy.networks.weights, loss * energy.totals)
         point, rise = self.decide(point, proposal, kinetic)
         self.acceptance, self.divergent = np.exp(-rise.clip(0)), rise > DIVERGENT_ERROR
         self.log_step += learning * (self.acceptance - self.target)

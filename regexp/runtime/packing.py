@@ -10,15 +10,17 @@ from typing import Any, TypeVar
 from regexp.runtime.work import Machine, Stack, Tick, pack
 from regexp.training.fit import Fit
 from regexp.training.lbfgs import MEMORY
-from regexp.training.loop import train
-from regexp.training.noise import ON_INPUTS
+from regexp.training.loop import compile_for, train
+from regexp.training.noise import ON_BATCH
 
 T = TypeVar("T")
 # What a stack's step may touch, and what its copies of the data may take, in bytes.
 WORKING_SET = {"cpu": 8 * 2**20, "cuda": 2**31}
 DATA_BYTES = 2**28
-# Seconds that a step costs whatever its size, and for each group's batch.
-STEP_COST, GROUP_COST = 60e-6, 3e-6
+# Seconds that a step costs whatever its size: compiled, through autograd, and for a line search.
+COMPILED_STEP, AUTOGRAD_STEP, SEARCH_STEP = 10e-6, 500e-6, 400e-6
+# Seconds for each row of a group's batch, and to start and score a stack and each fit of it.
+ROW_COST, STACK_COST, FIT_COST = 15e-9, 3e-3, 1e-4
 
 
 def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
@@ -39,18 +41,29 @@ def cut(items: Sequence[T], n_parts: int) -> list[Sequence[T]]:
     return [items[edges[part] : edges[part + 1]] for part in range(n_parts)]
 
 
+def _compiled(fit: Fit) -> bool:
+    return fit.architecture.compiles and fit.recipe.dtype != "bfloat16"
+
+
 def step_seconds(fit: Fit) -> float:
     """A rough cost of one step of one network, on one core."""
     shape = fit.architecture
-    per_weight = 2e-8 if fit.recipe.optimizer.name == "lbfgs" else 1e-9
-    products = fit.width * (8e-11 * shape.n_products + 1e-9 * shape.n_units)
-    return products + per_weight * shape.n_parameters
+    per_weight = 2e-8 if fit.recipe.optimizer.name == "lbfgs" else 4e-10
+    per_product, per_unit = (5e-11, 3e-10) if _compiled(fit) else (1e-10, 3e-9)
+    per_row = per_product * shape.n_products + per_unit * shape.n_units
+    return (
+        (fit.width * per_row + per_weight * shape.n_parameters)
+        * fit.recipe.weight_dtype.itemsize
+        / 4
+    )
 
 
-def step_bytes(fit: Fit) -> int:
-    """What one network's step touches."""
-    copies = 2 * MEMORY + 10 if fit.recipe.optimizer.name == "lbfgs" else 5
-    cells = 2 * fit.width * fit.architecture.n_units + copies * fit.architecture.n_parameters
+def step_bytes(fit: Fit, device: str) -> int:
+    """What one network's step touches. Compiled networks take turns with one set of activations."""
+    copies = 2 * MEMORY + 10 if fit.recipe.optimizer.name == "lbfgs" else 4
+    cells = copies * fit.architecture.n_parameters
+    if not (_compiled(fit) and device == "cpu"):
+        cells += 4 * fit.width * fit.architecture.n_units
     return cells * fit.recipe.weight_dtype.itemsize
 
 
@@ -59,8 +72,6 @@ def data_bytes(fit: Fit) -> int:
 
 
 def stack_key(fit: Fit) -> Hashable:
-    # A stack pays for every kind of noise that any member has.
-    noises = tuple(bool(value) for value in vars(fit.strengths).values())[1:]
     return (
         fit.recipe,
         fit.architecture,
@@ -68,19 +79,21 @@ def stack_key(fit: Fit) -> Hashable:
         fit.width,
         fit.full_batch,
         fit.keep,
-        noises,
+        fit.strengths.besides_alpha(),  # A stack pays for every kind that any member has.
     )
 
 
 def _group_key(fit: Fit) -> Hashable:
-    on_inputs = (getattr(fit.strengths, name) for name in ON_INPUTS)
-    return fit.train, fit.stop, fit.predict, fit.seed, *on_inputs
+    on_batch = (getattr(fit.strengths, name) for name in ON_BATCH)
+    return fit.train, fit.stop, fit.predict, fit.seed, *on_batch
 
 
 def _cost(fit: Fit, n_groups: int, n_members: int) -> float:
-    slow = fit.recipe.optimizer.name == "lbfgs" or fit.recipe.model.target
-    fixed = STEP_COST * (10 if slow else 1)
-    return fit.recipe.steps * (fixed + n_groups * (GROUP_COST + n_members * step_seconds(fit)))
+    fixed = COMPILED_STEP if _compiled(fit) else AUTOGRAD_STEP
+    if fit.recipe.optimizer.name == "lbfgs":
+        fixed += SEARCH_STEP
+    step = fixed + n_groups * (ROW_COST * fit.width + n_members * step_seconds(fit))
+    return STACK_COST + n_groups * n_members * FIT_COST + fit.recipe.steps * step
 
 
 def _divide(
@@ -91,7 +104,9 @@ def _divide(
     # Members that share a large batch save more by reading it once than they lose in the cache.
     shared = min(4 * fit.width * fit.architecture.n_inputs, DATA_BYTES)
     budget = max(WORKING_SET[machine.device.partition(":")[0]], shared) * machine.memory
-    most = max(1, int(budget // step_bytes(fit))) if fit.architecture.stackable else 1
+    most = (
+        max(1, int(budget // step_bytes(fit, machine.device))) if fit.architecture.stackable else 1
+    )
     most_groups = max(1, int(DATA_BYTES * machine.memory // data_bytes(fit)))
     options = {
         (ceil(n_groups / tall), ceil(n_members / wide))
@@ -116,6 +131,7 @@ def stacks(
     fit_of: Callable[[T], Fit],
     run: Callable[[Sequence[Sequence[T]], str, Tick], Sequence[Any]],
     machine: Machine,
+    prepare: Callable[[T], None] = lambda member: None,
 ) -> list[Stack]:
     """A family may share a stack, and is a list of groups, whose members share their batches."""
 
@@ -126,14 +142,14 @@ def stacks(
     total, found = sum(map(cost, rectangles)), []
     for groups in rectangles:
         share = replace(machine, n_workers=max(1, round(machine.n_workers * cost(groups) / total)))
+        shared = partial(prepare, groups[0][0])
         for part in _divide(groups, fit_of(groups[0][0]), share):
-            found.append(
-                Stack([m for group in part for m in group], cost(part), partial(run, part))
-            )
+            members = [member for group in part for member in group]
+            found.append(Stack(members, cost(part), partial(run, part), shared))
     return found
 
 
 @pack.register
 def _(first: Fit, fits: Sequence[Fit], machine: Machine) -> list[Stack]:
     families = (group_by(alike, _group_key) for alike in group_by(fits, stack_key))
-    return stacks(families, lambda fit: fit, train, machine)
+    return stacks(families, lambda fit: fit, train, machine, compile_for)

@@ -27,12 +27,13 @@ class Stack:
     """Members computed together: `run(device, tick)` returns one dict of arrays for each.
 
     `cost` is an estimate in seconds of one core. Members are hashable, and their `repr` names all
-    that their results depend on.
+    that their results depend on. `prepare` compiles what forked workers would each compile again.
     """
 
     members: Sequence[Any]
     cost: float
     run: Callable[[str, Tick], Sequence[Any]]
+    prepare: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)

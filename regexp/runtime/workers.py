@@ -16,7 +16,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -40,7 +40,7 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-class Shift:
+class WorkerState:
     """Stacks to run, and what their workers share: each one's progress, and a flag to stop."""
 
     def __init__(self, stacks: Sequence[Stack], device: str) -> None:
@@ -68,11 +68,11 @@ class Shift:
             self.done[at] = 1
 
 
-_inherited: list[Shift] = []
+_inherited: list[WorkerState] = []
 
 
-def _start_process(shift: Shift) -> None:
-    _inherited.append(shift)
+def _start_process(state: WorkerState) -> None:
+    _inherited.append(state)
     gc.freeze()  # A collection would touch, and so copy, every page of the parent's objects.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -90,20 +90,20 @@ def _run_inherited(at: int) -> Outcome:
 
 
 @contextmanager
-def _pool(shift: Shift, n_workers: int) -> Iterator[Callable[[int], Any]]:
+def _pool(state: WorkerState, n_workers: int) -> Iterator[Callable[[int], Any]]:
     """Yields a function that submits a stack by its number."""
     pool: Executor = ThreadPoolExecutor(n_workers, initializer=partial(torch.set_num_threads, 1))
     if FORKS:
         fork = multiprocessing.get_context("fork")
-        pool = ProcessPoolExecutor(n_workers, fork, _start_process, (shift,))
+        pool = ProcessPoolExecutor(n_workers, fork, _start_process, (state,))
     with pool, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*fork")  # The workers touch no other thread's locks.
         try:
             yield (
-                lambda at: pool.submit(_run_inherited, at) if FORKS else pool.submit(shift.run, at)
+                lambda at: pool.submit(_run_inherited, at) if FORKS else pool.submit(state.run, at)
             )
         except BaseException:
-            shift.stop[0] = 1
+            state.stop[0] = 1
             pool.shutdown(cancel_futures=True)
             raise
 
@@ -112,15 +112,15 @@ def run_stacks(
     stacks: Sequence[Stack], machine: Machine, report: Callable[[float], None]
 ) -> Generator[tuple[Stack, Outcome], None, None]:
     """Each stack with its outcome, as it ends. `report` hears the cost of the work done so far."""
-    shift = Shift(sorted(stacks, key=lambda stack: -stack.cost), machine.device)
-    costs = np.array([stack.cost for stack in shift.stacks])
+    state = WorkerState(sorted(stacks, key=lambda stack: -stack.cost), machine.device)
+    costs = np.array([stack.cost for stack in state.stacks])
 
     def update() -> None:
-        report(float(costs @ shift.done))
+        report(float(costs @ state.done))
 
     def in_pool(numbers: Sequence[int]) -> Iterator[tuple[Stack, Outcome]]:
         orphans = []
-        with _pool(shift, min(machine.n_workers, len(numbers))) as submit:
+        with _pool(state, min(machine.n_workers, len(numbers))) as submit:
             waiting = {submit(at): at for at in numbers}
             while waiting:
                 for future in wait(waiting, 0.1, FIRST_COMPLETED).done:
@@ -128,16 +128,19 @@ def run_stacks(
                     if isinstance(future.exception(), BrokenProcessPool):
                         orphans.append(at)
                     else:
-                        yield shift.stacks[at], future.result()
+                        yield state.stacks[at], future.result()
                 update()
         # A death takes the whole pool down. Halving what was lost finds the stack to blame.
         if len(numbers) == 1 and orphans:
-            yield shift.stacks[orphans[0]], Failure("its worker died, perhaps for lack of memory")
+            yield state.stacks[orphans[0]], Failure("its worker died, perhaps for lack of memory")
         else:
             for half in filter(None, (orphans[::2], orphans[1::2])):
                 yield from in_pool(half)
 
     if min(machine.n_workers, len(stacks)) > 1:
+        for prepare in dict.fromkeys(stack.prepare for stack in stacks):
+            with suppress(Exception):  # Its stacks will meet the same error, and report it.
+                prepare()
         yield from in_pool(range(len(stacks)))
     else:
-        yield from ((stack, shift.run(at, update)) for at, stack in enumerate(shift.stacks))
+        yield from ((stack, state.run(at, update)) for at, stack in enumerate(state.stacks))

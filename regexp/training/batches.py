@@ -1,7 +1,8 @@
 """Rows as scaled tensors, and the order in which a stack's groups see them."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import torch
@@ -9,65 +10,68 @@ from torch import Tensor
 
 from regexp.data.rows import Rows
 from regexp.data.scaling import Scaler
-from regexp.networks.losses import LOSSES
+from regexp.networks.batch import N_NOISE_OFFSETS, Batch, Table
 from regexp.training.fit import Fit
 
-N_DICE = 2**18
-GATHER_CELLS = 2**17
-
-
-class Batch(NamedTuple):
-    """x: (groups, rows, inputs + 1), ending in ones; y: (groups, 1, outputs, rows).
-
-    pull: (groups, 1, 1, rows), each row's share of the mean times the loss's factor.
-    dice: (groups,), below N_DICE, from which this step's noise is looked up.
-    """
-
-    x: Tensor
-    y: Tensor
-    pull: Tensor
-    dice: Tensor
-
-
-def write_inputs_(x: Tensor, rows: Rows, scaler: Scaler) -> None:
-    """Fill the top of x, (at least rows, inputs + 1), but for its last column."""
-    start = 0
-    for piece in rows.pieces():
-        x[start : start + len(piece), :-1] = torch.from_numpy(scaler.inputs(piece.x))
-        start += len(piece)
+# Drawing the rows of many steps at once saves calls.
+DRAWN_ROWS = 2**19
+Scaled = tuple[Rows, Scaler]
 
 
 def scaled_targets(rows: Rows, scaler: Scaler) -> Tensor:
     """(rows, outputs): standardized numbers, 0 or 1 for two classes, or one-hot for more."""
     if rows.data.task == "regression":
         return torch.from_numpy(scaler.targets(rows.y))
-    classes = np.arange(rows.data.n_classes)[-rows.data.n_outputs :]
+    classes = [1] if rows.data.task == "binary" else np.arange(rows.data.n_classes)
     return torch.from_numpy(rows.y[:, None] == classes)
 
 
-def whole(sets: Sequence[tuple[Rows, Scaler]], like: Tensor, width: int = 0) -> Batch:
+def _table(sets: Sequence[Scaled], like: Tensor, batch_size: int = 0) -> tuple[Table, np.ndarray]:
+    """The distinct sets end to end and then a row of no weight; and where each set starts.
+
+    The weights sum to 1 over a set or, on average, over `batch_size` of its rows.
+    """
+    distinct = list(dict.fromkeys(sets))
+    *starts, end = accumulate((len(rows) for rows, _ in distinct), initial=0)
+    data, n_inputs = sets[0][0].data, sets[0][1].n_inputs
+    x, y = like.new_zeros(end + 1, n_inputs), like.new_zeros(end + 1, data.n_outputs)
+    row_weights = like.new_zeros(end + 1)
+    for start, (rows, scaler) in zip(starts, distinct, strict=True):
+        own, weights = slice(start, start + len(rows)), rows.weights
+        total = len(rows) / batch_size if batch_size else 1
+        y[own] = scaled_targets(rows, scaler)
+        row_weights[own] = torch.from_numpy(weights / weights.sum() * total)
+        for piece in rows.pieces():
+            x[start : start + len(piece)] = torch.from_numpy(scaler.inputs(piece.x))
+            start += len(piece)
+    start_of = dict(zip(distinct, starts, strict=True))
+    return Table(x, y, row_weights, data.task), np.array([start_of[each] for each in sets])
+
+
+def whole(sets: Sequence[Scaled], like: Tensor, width: int = 0) -> Batch:
     """All of each group's rows, padded with rows of no weight to `width` or the longest."""
-    data = sets[0][0].data
-    width = max(width, *(len(rows) for rows, _ in sets))
-    x = like.new_zeros(len(sets), width, sets[0][1].n_inputs + 1)
-    y = like.new_zeros(len(sets), 1, data.n_outputs, width)
-    pull = like.new_zeros(len(sets), 1, 1, width)
-    x[..., -1] = 1
-    for group, (rows, scaler) in enumerate(sets):
-        write_inputs_(x[group], rows, scaler)
-        y[group, 0, :, : len(rows)] = scaled_targets(rows, scaler).T
-        share = rows.weights / rows.weights.sum()
-        pull[group, 0, 0, : len(rows)] = torch.from_numpy(LOSSES[data.task].factor * share)
-    return Batch(x, y, pull, like.new_zeros(len(sets), dtype=torch.long))
+    table, starts = _table(sets, like)
+    lengths = np.array([len(rows) for rows, _ in sets])
+    places = np.arange(max(width, lengths.max()))
+    rows = np.where(places < lengths[:, None], starts[:, None] + places, len(table.x) - 1)
+    no_noise = like.new_zeros(len(sets), dtype=torch.long)
+    return Batch(table, torch.from_numpy(rows).to(like.device), no_noise)
 
 
 class Order:
     """One fit's batches: shuffled epochs end to end, so that every batch is full."""
 
     def __init__(self, fit: Fit) -> None:
-        self.shuffler, self.roller = fit.random("batches"), fit.random("noise")
-        self.n_rows, self.width = len(fit.train), fit.width
+        self.fit, self.n_rows, self.width = fit, len(fit.train), fit.width
         self.waiting = np.empty(0, dtype=np.int64)
+
+    @cached_property
+    def shuffler(self) -> np.random.Generator:
+        return self.fit.random("batches")
+
+    @cached_property
+    def noise(self) -> np.random.Generator:
+        return self.fit.random("noise")
 
     def rows(self, n_steps: int) -> np.ndarray:
         """(steps, width) positions among the training rows."""
@@ -79,57 +83,53 @@ class Order:
         taken, self.waiting = self.waiting[:wanted], self.waiting[wanted:]
         return taken.reshape(n_steps, self.width)
 
-    def dice(self, n_steps: int) -> np.ndarray:
-        return (self.roller.random(n_steps) * N_DICE).astype(np.int64)
+    def noise_offsets(self, n_steps: int) -> np.ndarray:
+        return (self.noise.random(n_steps) * N_NOISE_OFFSETS).astype(np.int64)
 
 
 class Feed:
     """Batches for the groups that `leaders` stand for, or for those of them still training."""
 
     def __init__(self, leaders: Sequence[Fit], like: Tensor) -> None:
-        self.full_batch, self.width = leaders[0].full_batch, leaders[0].width
-        scalers = {fit.train: fit.scaler for fit in leaders}
-        self.tables = whole(list(scalers.items()), like, self.width)
-        self.table_of = np.array([list(scalers).index(fit.train) for fit in leaders])
-        orders = {(fit.train, fit.seed): fit for fit in leaders}
-        self.orders = [Order(fit) for fit in orders.values()]
-        self.order_of = np.array([list(orders).index((fit.train, fit.seed)) for fit in leaders])
-        if not self.full_batch:
-            n_rows = like.new_tensor([len(rows) for rows in scalers])
-            self.x = self.tables.x.flatten(0, 1)
-            self.y = self.tables.y[:, 0].mT.flatten(0, 1)
-            self.pull = (self.tables.pull[:, 0, 0] * n_rows[:, None] / self.width).flatten()
-        self.keep_(np.arange(len(leaders)))
+        self.width, self.noisy = leaders[0].width, bool(leaders[0].strengths.besides_alpha())
+        sets = [(fit.train, fit.scaler) for fit in leaders]
+        self.all_rows: Tensor | None = None
+        if leaders[0].full_batch:
+            self.table, self.all_rows, _ = whole(sets, like, self.width)
+        else:
+            self.table, self.starts = _table(sets, like, self.width)
+        orders = {(fit.train, fit.seed): Order(fit) for fit in leaders}
+        self.orders = [orders[fit.train, fit.seed] for fit in leaders]
 
     def keep_(self, groups: np.ndarray) -> None:
         """Serve only these of the present groups from now on."""
-        self.table_of = self.table_of[groups]
-        used, self.order_of = np.unique(self.order_of[groups], return_inverse=True)
-        self.orders = [self.orders[at] for at in used]
-        if self.full_batch:
-            same = np.array_equal(self.table_of, np.arange(len(self.tables.x)))
-            self.all_rows = [part if same else part[self.table_of] for part in self.tables[:3]]
+        self.orders = [self.orders[at] for at in groups]
+        if self.all_rows is None:
+            self.starts = self.starts[groups]
+        else:
+            self.all_rows = self.all_rows[groups]
 
     def batches(self, n_steps: int) -> Iterator[Batch]:
-        if self.full_batch:
-            x, y, pull = self.all_rows
-            yield from (Batch(x, y, pull, dice) for dice in self._dice(n_steps))
-            return
-        # Gathering many steps at once saves calls; gathering too many would leave the cache.
-        run = max(1, GATHER_CELLS // (len(self.table_of) * self.width * self.x.shape[1]))
-        positions = self._by_group([order.rows(n_steps) for order in self.orders])
-        positions += torch.as_tensor(self.table_of * self.tables.x.shape[1]).to(positions)[:, None]
-        for index, dice in zip(positions.split(run), self._dice(n_steps).split(run), strict=True):
-            steps, groups, width = index.shape
-            index = index.reshape(-1)
-            x = self.x.index_select(0, index).view(steps, groups, width, -1)
-            y = self.y.index_select(0, index).view(steps, groups, 1, width, -1).mT.contiguous()
-            pull = self.pull.index_select(0, index).view(steps, groups, 1, 1, width)
-            yield from map(Batch, x, y, pull, dice)
+        most = max(1, DRAWN_ROWS // (len(self.orders) * self.width))
+        for done in range(0, n_steps, most):
+            count = min(most, n_steps - done)
+            for rows, offsets in zip(self._rows(count), self._noise_offsets(count), strict=True):
+                yield Batch(self.table, rows, offsets)
 
-    def _dice(self, n_steps: int) -> Tensor:
-        return self._by_group([order.dice(n_steps) for order in self.orders])
+    def _rows(self, n_steps: int) -> Sequence[Tensor]:
+        if self.all_rows is not None:
+            return [self.all_rows] * n_steps
+        return self._by_step(self._draw(Order.rows, n_steps) + self.starts[:, None])
 
-    def _by_group(self, by_order: list[np.ndarray]) -> Tensor:
-        stacked = np.stack([by_order[at] for at in self.order_of], axis=1)
-        return torch.from_numpy(stacked).to(self.tables.x.device)
+    def _noise_offsets(self, n_steps: int) -> Sequence[Tensor]:
+        if not self.noisy:
+            return [self.table.x.new_zeros(len(self.orders), dtype=torch.long)] * n_steps
+        return self._by_step(self._draw(Order.noise_offsets, n_steps))
+
+    def _draw(self, draw: Callable[[Order, int], np.ndarray], n_steps: int) -> np.ndarray:
+        """(steps, groups, ...). Groups that share an order draw from it once."""
+        drawn = {order: draw(order, n_steps) for order in set(self.orders)}
+        return np.stack([drawn[order] for order in self.orders], axis=1)
+
+    def _by_step(self, values: np.ndarray) -> Sequence[Tensor]:
+        return torch.from_numpy(values).to(self.table.x.device).unbind()

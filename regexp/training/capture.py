@@ -3,38 +3,42 @@
 from collections.abc import Callable
 
 import torch
-from torch import Tensor
+
+from regexp.networks.batch import Batch
 
 WARM_UP_CALLS = 3
 
 
 class Captured:
-    """Calls `step` on copies of its arguments that stay in place: eagerly at first, then replayed.
+    """Runs a step on a copy of its batch that stays in place: eagerly at first, then replayed.
 
-    `step` must keep its state in tensors that it changes in place, and never synchronize.
+    The step must keep its state in tensors that it changes in place, and never synchronize. It is
+    not kept here, since a reference cycle would hold on to a finished stack's memory.
     """
 
-    def __init__(self, step: Callable[..., None]) -> None:
-        self.step, self.n_calls = step, 0
-        self.arguments: list[Tensor] = []
-        self.graph = torch.cuda.CUDAGraph()
+    def __init__(self) -> None:
+        self.n_calls, self.graph = 0, torch.cuda.CUDAGraph()
+        self.batch: Batch | None = None
 
-    def __call__(self, *arguments: Tensor) -> None:
-        self.arguments = self.arguments or [torch.empty_like(tensor) for tensor in arguments]
-        for fixed, tensor in zip(self.arguments, arguments, strict=True):
-            fixed.copy_(tensor)
+    def run(self, step: Callable[[Batch], None], batch: Batch) -> None:
+        if self.batch is None:
+            self.batch = Batch(batch.table, batch.rows.clone(), batch.noise_offsets.clone())
+        self.batch.rows.copy_(batch.rows)
+        self.batch.noise_offsets.copy_(batch.noise_offsets)
         self.n_calls += 1
         if self.n_calls <= WARM_UP_CALLS:
-            self._warm_up()
+            _on_a_side_stream(step, self.batch)
             return
         if self.n_calls == WARM_UP_CALLS + 1:
-            with torch.cuda.graph(self.graph):  # Records the step without taking it.
-                self.step(*self.arguments)
+            # Records the step without taking it. torch's default stream for that is on one device.
+            with torch.cuda.graph(self.graph, stream=torch.cuda.Stream()):
+                step(self.batch)
         self.graph.replay()
 
-    def _warm_up(self) -> None:
-        side = torch.cuda.Stream()
-        side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(side):
-            self.step(*self.arguments)
-        torch.cuda.current_stream().wait_stream(side)
+
+def _on_a_side_stream(step: Callable[[Batch], None], batch: Batch) -> None:
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        step(batch)
+    torch.cuda.current_stream().wait_stream(side)

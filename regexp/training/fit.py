@@ -26,6 +26,10 @@ class Strengths:
     input_noise: float = 0
     label_smoothing: float = 0
 
+    def besides_alpha(self) -> tuple[str, ...]:
+        """The names of the other strengths that are on."""
+        return tuple(name for name, value in vars(self).items() if value and name != "alpha")
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -75,7 +79,7 @@ class Fit:
     keep: bool = False
     start: bytes | None = None
 
-    @property
+    @cached_property
     def architecture(self) -> Architecture:
         data = self.train.data
         return build(self.recipe.model, self.recipe.scaling.n_inputs(data), data.n_outputs)
@@ -94,7 +98,7 @@ class Fit:
         if not self.full_batch:
             return self.recipe.batch_size or 0
         # Padding would enter the batch statistics of a module's normalization layers.
-        return len(self.train) + (0 if self.recipe.model.target else -len(self.train) % 16)
+        return len(self.train) + (-len(self.train) % 16 if self.architecture.compiles else 0)
 
     def random(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, purpose)
@@ -108,11 +112,13 @@ class Fit:
 class Fitted(TypedDict):
     """outputs: (rows, outputs) for the fit's `predict` rows, in the target's units or as logits.
 
+    `restored_step` is the one whose weights a stopping rule kept, and otherwise the last.
     With `keep`: theta (parameters,), and history (logged steps, len(HISTORY)).
     """
 
     outputs: np.ndarray
     diverged: np.ndarray
     steps: np.ndarray
+    restored_step: np.ndarray
     theta: NotRequired[np.ndarray]
     history: NotRequired[np.ndarray]

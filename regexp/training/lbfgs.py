@@ -6,7 +6,7 @@ from torch import Tensor
 
 from regexp.networks.architecture import Networks
 from regexp.settings import Optimizer
-from regexp.training.optimizers import Descent
+from regexp.training.optimizers import Descent, Update
 from regexp.training.schedules import Clock
 
 MEMORY = 10
@@ -95,24 +95,25 @@ class Search:
 class Lbfgs(Descent):
     """A step is one evaluation of the objective and its gradient."""
 
-    needs_value = True
+    searches = True
 
     def __init__(self, settings: Optimizer, networks: Networks, clock: Clock) -> None:
         super().__init__(settings, networks, clock)
-        self.search = Search(networks.unpack(networks.weights))
+        self.search = Search(networks.weights)
 
-    def step_(self, value: Tensor | None) -> None:
-        assert value is not None
-        self.search.tell_(value, self.networks.unpack(self.networks.grad))
-        self.networks.pack(self.search.trial(), out=self.networks.weights)
+    @property
+    def state(self) -> tuple[Tensor, ...]:  # type: ignore[override]
+        return tuple(vars(self.search).values())
+
+    def update_(self, update: Update) -> None:
+        update.memory.write_(self.networks.grad, update.grad)
+
+    def search_(self, objective: Tensor) -> None:
+        self.search.tell_(objective.to(self.networks.grad.dtype), self.networks.grad)
+        self.networks.weights.copy_(self.search.trial())
 
     def theta(self) -> Tensor:
         return self.search.theta
 
     def finished(self) -> np.ndarray:
         return self.search.done.cpu().numpy()
-
-    def inherit_(self, old: Descent, kept: np.ndarray) -> None:
-        assert isinstance(old, Lbfgs)
-        vars(self.search).update({name: state[kept] for name, state in vars(old.search).items()})
-        self.networks.pack(self.search.trial(), out=self.networks.weights)

@@ -1,6 +1,8 @@
 """The one training loop."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Literal
 
 import numpy as np
 import torch
@@ -8,10 +10,11 @@ from torch import Tensor
 
 from regexp.data.rows import Rows
 from regexp.networks.architecture import Networks
-from regexp.networks.evaluation import outputs, row_slices
-from regexp.networks.losses import Loss
+from regexp.networks.batch import Batch
+from regexp.networks.evaluation import outputs
+from regexp.networks.generator import seeded
 from regexp.statistics.losses import average
-from regexp.training.batches import Batch, Feed, whole
+from regexp.training.batches import Feed, whole
 from regexp.training.fit import Fit, Fitted
 from regexp.training.schedules import alpha_factors, rates
 from regexp.training.stepper import Stepper
@@ -25,18 +28,27 @@ WATCHED_ROWS = 2000
 BLOWN_UP = 1e4
 
 Groups = Sequence[Sequence[Fit]]
+Part = Literal["train", "predict", "stop"]
+PARTS: tuple[Part, ...] = ("train", "predict", "stop")
 
 
 def train(groups: Groups, device: str, tick: Callable[[float], None]) -> list[Fitted]:
     """Train equally large groups as one stack. `tick` hears what share of the work is done."""
-    with torch.no_grad(), torch.random.fork_rng(devices=[]):
-        # Only a user's module draws from torch's generator, and it is then alone in its stack.
-        torch.manual_seed(int(groups[0][0].random("module").integers(2**62)))
+    fit = groups[0][0]
+    # Only a module that cannot be stacked draws from torch's generator.
+    seed = None if fit.architecture.stackable else int(fit.random("module").integers(2**62))
+    with torch.no_grad(), nullcontext() if seed is None else seeded(seed, device):
         training = Training(groups, device)
         while training.live.any():
             training.advance_()
             tick(training.step / training.recipe.steps)
         return training.results()
+
+
+def compile_for(fit: Fit) -> None:
+    """Compile the kernels that training a stack of fits like this one on the CPU will use."""
+    theta = torch.zeros(1, fit.architecture.n_parameters, dtype=fit.recipe.weight_dtype)
+    Stepper([fit], 1, theta).networks.compile_(fit.train.data.task)
 
 
 class Training:
@@ -57,8 +69,8 @@ class Training:
         stops = self.recipe.stopping.name != "fixed"
         self.watch = Watch(self.recipe.stopping, self.theta) if stops else None
         self.history: list[list[list[float]]] = [[] for _ in self.fits]
-        self.watched: dict[str, Batch] = {}
-        self.judge = self.stepper.networks
+        self.watched: dict[Part, Batch] = {}
+        self.evaluation_networks: Networks | None = None
         if self.keep:
             self._log_(self.theta)
 
@@ -67,7 +79,7 @@ class Training:
         total = self.recipe.steps
         checks = check_interval(self.recipe) if self.watch else total
         logs = max(1, total // N_LOGGED) if self.keep else total
-        pauses = 10 if self.stepper.optimizer.needs_value else 250
+        pauses = 10 if self.stepper.optimizer.searches else 250
         start = self.step
         self.step = min(total, *(start + n - start % n for n in (checks, logs, pauses)))
         self.stepper.run_(self.feed.batches(self.step - start), start, self.step)
@@ -80,7 +92,7 @@ class Training:
             self._log_(theta, due=ends | (self.step % logs == 0))
         self._retire_(ends, theta)
 
-    def _loss(self, which: str, theta: Tensor) -> np.ndarray:
+    def _loss(self, which: Part, theta: Tensor) -> np.ndarray:
         """(nets in the stack,): the loss on some of the fits' `train`, `predict` or `stop` rows."""
         leaders = [self.fits[at] for at in self.nets[:, 0]]
         present = np.repeat([bool(getattr(fit, which)) for fit in leaders], self.nets.shape[1])
@@ -89,13 +101,12 @@ class Training:
         if which not in self.watched:
             sets = [(getattr(fit, which).thinned(WATCHED_ROWS), fit.scaler) for fit in leaders]
             self.watched[which] = whole(sets, theta)
-        if self.judge is self.stepper.networks or self.judge.shape != self.nets.shape:
-            self.judge = leaders[0].architecture.stack(
-                theta, len(leaders), self.recipe.product_dtype
-            )
-        self.judge.pack(theta, out=self.judge.weights)
-        losses = mean_loss(self.judge, self.stepper.loss, self.watched[which])
-        return np.where(present, losses, np.nan)
+        networks = self.evaluation_networks
+        if networks is None or networks.shape != self.nets.shape:
+            networks = leaders[0].architecture.stack(theta, len(leaders), self.recipe.product_dtype)
+            self.evaluation_networks = networks
+        networks.weights.copy_(theta)
+        return np.where(present, networks.losses(self.watched[which]).cpu().numpy(), np.nan)
 
     def _penalty(self, step: int) -> np.ndarray:
         factor = alpha_factors(self.recipe, np.array(step))
@@ -108,14 +119,14 @@ class Training:
             loss = self._loss("train", theta) + self._penalty(self.recipe.steps - 1)
         nets, stops = self.nets.ravel(), np.zeros_like(due)
         due = due & self.live[nets]
-        stops[due] = watch.check_(nets[due], loss[due], theta[due])
+        stops[due] = watch.check_(nets[due], loss[due], theta[due], self.step)
         return stops
 
     def _log_(self, theta: Tensor, due: np.ndarray | bool = True) -> None:
         nets, last = self.nets.ravel(), np.array(max(self.step - 1, 0))
         if not (due := due & self.live[nets]).any():
             return
-        losses = [self._loss(which, theta) for which in ("train", "predict", "stop")]
+        losses = [self._loss(which, theta) for which in PARTS]
         alphas = [self.fits[net].strengths.alpha * alpha_factors(self.recipe, last) for net in nets]
         step, rate = np.full(len(nets), self.step), np.full(len(nets), rates(self.recipe, last))
         rows = np.column_stack([step, *losses, self._penalty(int(last)), alphas, rate])
@@ -137,7 +148,7 @@ class Training:
             self.stepper, self.nets = self.stepper.narrowed(kept), nets[kept]
             self.feed.keep_(groups)
             self.watched = {
-                which: Batch(*(part[groups] for part in batch))
+                which: batch._replace(rows=batch.rows[groups])
                 for which, batch in self.watched.items()
             }
 
@@ -152,10 +163,14 @@ class Training:
             for group, theta in zip(self.groups, self.theta.chunk(len(self.groups)), strict=True)
             for values in _predict(group, theta, group[0].predict)
         ]
-        results = []
+        results, restored = [], self.watch.best_step if self.watch else self.steps
         for net, values in enumerate(predictions):
-            diverged = np.array(blown[net])
-            fitted = Fitted(outputs=values, diverged=diverged, steps=np.array(self.steps[net]))
+            fitted = Fitted(
+                outputs=values,
+                diverged=np.array(blown[net]),
+                steps=np.array(self.steps[net]),
+                restored_step=np.array(restored[net]),
+            )
             if self.keep:
                 fitted["theta"] = self.theta[net].cpu().numpy().copy()
                 fitted["history"] = np.array(self.history[net])
@@ -174,12 +189,3 @@ def _predict(group: Sequence[Fit], theta: Tensor, rows: Rows) -> list[np.ndarray
     if not fit.recipe.mc_samples:
         return list(run(theta))
     return [average(run(thinned(*each)), task) for each in zip(group, theta, strict=True)]
-
-
-def mean_loss(networks: Networks, loss: Loss, batch: Batch) -> np.ndarray:
-    """(nets,): the unpenalized loss, with no noise."""
-    total = batch.x.new_zeros(networks.shape)
-    for piece in row_slices(networks, batch.x.shape[1]):
-        values = networks.forward(batch.x[:, piece])
-        total += loss.value(values, batch.y[..., piece], batch.pull[..., piece])
-    return total.flatten().double().cpu().numpy() / loss.factor

@@ -13,7 +13,14 @@ import torch
 from torch import Tensor
 
 from regexp.data.randomness import stream
-from regexp.training.batches import N_DICE, Batch
+from regexp.networks.batch import (
+    DRAWS_OVERRUN,
+    N_NOISE_OFFSETS,
+    Batch,
+    Table,
+    UnitDropout,
+    dropout_mask,
+)
 from regexp.training.regularizer import Context, Regularizer
 
 
@@ -21,11 +28,11 @@ from regexp.training.regularizer import Context, Regularizer
 def _table(purpose: str, size: int, normal: bool) -> Tensor:
     rng = stream((), purpose)
     draw = rng.standard_normal if normal else rng.random
-    return torch.from_numpy(draw(N_DICE + size, dtype="float32"))
+    return torch.from_numpy(draw(N_NOISE_OFFSETS + size, dtype="float32"))
 
 
 class Draws:
-    """Uniform or normal numbers: calling it with a step's dice refills `values`."""
+    """Uniform or normal numbers. Called with a batch, it gives (groups, *shape) of them."""
 
     def __init__(
         self, context: Context, purpose: str, shape: tuple[int, ...], normal: bool
@@ -35,69 +42,64 @@ class Draws:
         self.flat = like.new_empty(context.networks.shape[0], size)
         self.values = self.flat.view(-1, *shape)
 
-    def __call__(self, dice: Tensor) -> Tensor:
+    def __call__(self, batch: Batch) -> Tensor:
         # index_select would first copy the overlapping windows, all of them.
-        torch.ops.aten.index.Tensor_out(self.windows, [dice], out=self.flat)
+        torch.ops.aten.index.Tensor_out(self.windows, [batch.noise_offsets], out=self.flat)
         return self.values
 
 
-class Mask:
-    """Inverted dropout's multiplier: 0 with probability p, else 1/(1 − p)."""
-
-    def __init__(self, draws: Draws, p: Tensor, dtype: torch.dtype) -> None:
-        self.draws, self.p, self.gain = draws, p, 1 / (1 - p)
-        self.values = torch.empty_like(draws.values + p, dtype=dtype)
-
-    def __call__(self, dice: Tensor) -> Tensor:
-        return torch.ge(self.draws(dice), self.p, out=self.values).mul_(self.gain)
-
-
 class Dropout(Regularizer):
+    """The networks apply the masks themselves, as they compute each unit."""
+
     def __init__(self, context: Context, p: Tensor) -> None:
-        if (p == p[:, :1]).all():
-            p = p[:, :1]
-        self.masks = [
-            Mask(
-                Draws(context, f"dropout {layer}", (1, n_units, context.fits[0].width), False),
-                p[..., None, None],
-                context.recipe.product_dtype,
-            )
-            for layer, n_units in enumerate(context.networks.architecture.hidden)
-        ]
-        context.networks.masks = [mask.values for mask in self.masks]
+        size = sum(context.networks.architecture.hidden) * context.fits[0].width + DRAWS_OVERRUN
+        context.networks.dropout = UnitDropout(_table("dropout", size, False).to(p), p)
+
+
+class OnBatch(Regularizer):
+    """Changes the rows of a batch, so the members of a group must agree on its strength."""
+
+    def __init__(self, context: Context, strength: Tensor) -> None:
+        self.strength = context.by_group(strength)
+        self.x_shape = (context.fits[0].width, context.networks.architecture.n_inputs)
+
+    def change_(self, rows: Table, batch: Batch) -> None:
+        """`rows` are copies of the batch's, each tensor (groups, width, ...)."""
+        raise NotImplementedError
 
     def before_gradient_(self, batch: Batch) -> Batch:
-        for mask in self.masks:
-            mask(batch.dice)
-        return batch
+        rows = batch.gathered()
+        self.change_(rows, batch)
+        return batch.holding(rows)
 
 
-def _on_inputs(context: Context, strength: Tensor) -> tuple[Tensor, tuple[int, int]]:
-    """A group's strength for each column of x, but 0 for the ones; and the shape of its x."""
-    n_columns = context.networks.architecture.n_inputs + 1
-    by_column = strength[:, :1, None].repeat(1, 1, n_columns)
-    by_column[..., -1] = 0
-    return by_column, (context.fits[0].width, n_columns)
-
-
-class InputDropout(Regularizer):
+class InputDropout(OnBatch):
     def __init__(self, context: Context, p: Tensor) -> None:
-        p, shape = _on_inputs(context, p)
-        self.mask = Mask(Draws(context, "input dropout", shape, False), p, p.dtype)
+        super().__init__(context, p)
+        self.draws = Draws(context, "input dropout", self.x_shape, False)
 
-    def before_gradient_(self, batch: Batch) -> Batch:
-        return batch._replace(x=self.mask(batch.dice).mul_(batch.x))
+    def change_(self, rows: Table, batch: Batch) -> None:
+        rows.x.mul_(dropout_mask(self.draws(batch), self.strength))
 
 
-class InputNoise(Regularizer):
+class InputNoise(OnBatch):
     def __init__(self, context: Context, deviation: Tensor) -> None:
-        self.deviation, shape = _on_inputs(context, deviation)
-        self.deviation = self.deviation.expand(-1, *shape).contiguous()
-        self.draws = Draws(context, "input noise", shape, True)
+        super().__init__(context, deviation)
+        self.draws = Draws(context, "input noise", self.x_shape, True)
 
-    def before_gradient_(self, batch: Batch) -> Batch:
-        noise = self.draws(batch.dice)
-        return batch._replace(x=torch.addcmul(batch.x, noise, self.deviation, out=noise))
+    def change_(self, rows: Table, batch: Batch) -> None:
+        rows.x.addcmul_(self.draws(batch), self.strength)
+
+
+class LabelSmoothing(OnBatch):
+    """Trains on (1 − ε)·y + ε/K."""
+
+    def __init__(self, context: Context, share: Tensor) -> None:
+        super().__init__(context, share)
+        self.uniform = share.new_tensor(1 / context.fits[0].train.data.n_classes)
+
+    def change_(self, rows: Table, batch: Batch) -> None:
+        rows.y.lerp_(self.uniform, self.strength)
 
 
 class WeightNoise(Regularizer):
@@ -106,39 +108,25 @@ class WeightNoise(Regularizer):
     def __init__(self, context: Context, deviation: Tensor) -> None:
         networks, architecture = context.networks, context.networks.architecture
         self.draws = Draws(context, "weight noise", (1, architecture.n_parameters), True)
-        parts = architecture.split(self.draws.values)
-        self.noisy = [
-            (view, torch.empty_like(view), part, deviation.view(*networks.shape, *[1] * rank))
-            for block, view, part in zip(
-                architecture.blocks, networks.views(networks.weights), parts, strict=True
-            )
-            if block.kind == "weight" and (rank := len(block.shape))
-        ]
+        self.weights = networks.weights.view(*networks.shape, -1)
+        self.clean = torch.empty_like(self.weights)
+        is_weight = architecture.mask("weight").to(deviation.device)
+        self.deviations = torch.where(is_weight, deviation, 0).view_as(self.weights)
+        # Running statistics change during the pass, and must not be put back.
+        self.restored = is_weight if architecture.mask("buffer").any() else None
 
     def before_gradient_(self, batch: Batch) -> Batch:
-        self.draws(batch.dice)
-        for weight, clean, noise, deviation in self.noisy:
-            clean.copy_(weight)
-            weight.addcmul_(noise, deviation)
+        self.clean.copy_(self.weights)
+        self.weights.addcmul_(self.draws(batch), self.deviations)
         return batch
 
     def after_gradient_(self) -> None:
-        for weight, clean, _, _ in self.noisy:
-            weight.copy_(clean)
+        if self.restored is not None:
+            torch.where(self.restored, self.clean, self.weights, out=self.clean)
+        self.weights.copy_(self.clean)
 
 
-class LabelSmoothing(Regularizer):
-    """Trains on (1 − ε)·y + ε/K."""
-
-    def __init__(self, context: Context, share: Tensor) -> None:
-        self.kept = 1 - share[..., None, None]
-        self.spread = share[..., None, None] / context.fits[0].train.data.n_classes
-
-    def before_gradient_(self, batch: Batch) -> Batch:
-        return batch._replace(y=torch.addcmul(self.spread, batch.y, self.kept))
-
-
-# By the name of its strength; each is given that strength as (groups, members).
+# By the name of its strength; each is given that strength as (nets, 1).
 NOISES: dict[str, Callable[[Context, Tensor], Regularizer]] = {
     "dropout": Dropout,
     "input_dropout": InputDropout,
@@ -146,5 +134,6 @@ NOISES: dict[str, Callable[[Context, Tensor], Regularizer]] = {
     "input_noise": InputNoise,
     "label_smoothing": LabelSmoothing,
 }
-# These change the batch, so the members of a group must agree on them.
-ON_INPUTS = ("input_dropout", "input_noise")
+ON_BATCH = [
+    name for name, kind in NOISES.items() if isinstance(kind, type) and issubclass(kind, OnBatch)
+]

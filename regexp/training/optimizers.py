@@ -1,51 +1,60 @@
-"""First-order optimizers on a stack's flat weights."""
+"""First-order optimizers. Each is a formula for one weight, which is compiled or run by torch."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from regexp.networks.architecture import Networks
+from regexp.networks.kernels.elementwise import Memory
+from regexp.networks.kernels.vectors import Values
 from regexp.settings import Optimizer
-from regexp.training.schedules import Clock
+from regexp.training.schedules import BETA2, Clock
 
-BETA2 = 0.99
 EPSILON = 1e-8
+
+
+@dataclass
+class Update:
+    """Weights on their way through a step. A formula replaces these values, never in place.
+
+    `reach` is set by the optimizer: how far a steady unit gradient moves each weight in one step.
+    A proximal threshold of α times this keeps the penalized optimum a fixed point.
+    """
+
+    memory: Memory
+    weight: Values
+    grad: Values
+    reach: Values = None
 
 
 class Descent(ABC):
     """Moves `networks.weights` by `networks.grad`. No network affects another."""
 
-    needs_value = False
-    # Flat tensors with one entry for each weight.
-    moments: tuple[Tensor, ...] = ()
+    # Whether it makes a line search, for which it needs the objective.
+    searches = False
+    # What it remembers of each network: tensors of (nets, ...).
+    state: tuple[Tensor, ...] = ()
 
     def __init__(self, settings: Optimizer, networks: Networks, clock: Clock) -> None:
         self.settings, self.networks, self.clock = settings, networks, clock
 
     @abstractmethod
-    def step_(self, value: Tensor | None) -> None:
-        """`value` is the objective, (nets,), for an optimizer that needs it."""
+    def update_(self, update: Update) -> None:
+        """The part of a step that treats each weight alone."""
 
-    def reach(self) -> Tensor:
-        """How far a steady unit gradient moves each weight in one step.
-
-        A proximal threshold of α times this keeps the penalized optimum a fixed point.
-        """
-        raise NotImplementedError(f"{self.settings.name} takes no proximal steps")
+    def search_(self, objective: Tensor) -> None:
+        """The rest of a step, for an optimizer that `searches`. objective: (nets,)."""
+        raise NotImplementedError(f"{self.settings.name} makes no line search")
 
     def theta(self) -> Tensor:
-        return self.networks.unpack(self.networks.weights)
+        return self.networks.weights
 
     def finished(self) -> np.ndarray:
         """(nets,): which networks can make no more progress."""
-        return np.zeros(self.networks.shape, dtype=bool).ravel()
-
-    def inherit_(self, old: "Descent", kept: np.ndarray) -> None:
-        """Take over the state of the `kept` networks of a larger stack."""
-        for mine, theirs in zip(self.moments, old.moments, strict=True):
-            self.networks.pack(old.networks.unpack(theirs)[kept], out=mine)
+        return np.zeros(len(self.networks.weights), dtype=bool)
 
 
 class Sgd(Descent):
@@ -53,15 +62,15 @@ class Sgd(Descent):
 
     def __init__(self, settings: Optimizer, networks: Networks, clock: Clock) -> None:
         super().__init__(settings, networks, clock)
-        self.moments = (torch.zeros_like(networks.weights),)
+        self.state = (torch.zeros_like(networks.weights),)
 
-    def step_(self, value: Tensor | None) -> None:
-        (velocity,) = self.moments
-        torch.add(self.networks.grad, velocity, alpha=self.settings.momentum, out=velocity)
-        self.networks.weights.addcmul_(velocity, self.clock.rate, value=-1)
-
-    def reach(self) -> Tensor:
-        return self.clock.rate / (1 - self.settings.momentum)
+    def update_(self, update: Update) -> None:
+        memory, momentum, (velocities,) = update.memory, self.settings.momentum, self.state
+        rate = memory.read(self.clock.rate)
+        velocity = momentum * memory.read(velocities) + update.grad
+        update.weight = update.weight - rate * velocity
+        update.reach = rate / (1 - momentum)
+        memory.write_(velocities, velocity)
 
 
 class Adam(Descent):
@@ -69,33 +78,14 @@ class Adam(Descent):
 
     def __init__(self, settings: Optimizer, networks: Networks, clock: Clock) -> None:
         super().__init__(settings, networks, clock)
-        self.moments = (torch.zeros_like(networks.weights), torch.zeros_like(networks.weights))
-        self.scratch = torch.empty_like(networks.weights)
-        self.lists = [[tensor] for tensor in (networks.weights, networks.grad, *self.moments)]
+        self.state = (torch.zeros_like(networks.weights), torch.zeros_like(networks.weights))
 
-    def step_(self, value: Tensor | None) -> None:
-        count, rate = self.clock.count, self.clock.rate
-        if rate.is_cuda:
-            count, rate = count.float(), rate.float()
-        weights, grad, mean, square = self.lists
-        # The kernel behind torch.optim.Adam(fused=True), whose wrapper costs more than our step.
-        torch._fused_adam_(
-            weights,
-            grad,
-            mean,
-            square,
-            [],
-            [count],
-            lr=rate,
-            beta1=self.settings.momentum,
-            beta2=BETA2,
-            weight_decay=0.0,
-            eps=EPSILON,
-            amsgrad=False,
-            maximize=False,
-        )
-
-    def reach(self) -> Tensor:
-        root = (1 - BETA2**self.clock.count).sqrt_()
-        torch.sqrt(self.moments[1], out=self.scratch).add_(root, alpha=EPSILON)
-        return torch.div(self.clock.rate * root, self.scratch, out=self.scratch)
+    def update_(self, update: Update) -> None:
+        read, grad, clock = update.memory.read, update.grad, self.clock
+        means, squares = self.state
+        mean = self.settings.momentum * read(means) + (1 - self.settings.momentum) * grad
+        square = BETA2 * read(squares) + (1 - BETA2) * grad * grad
+        update.reach = read(clock.rate) / (square.sqrt() * read(clock.root_correction) + EPSILON)
+        update.weight = update.weight - update.reach * (mean * read(clock.mean_correction))
+        update.memory.write_(means, mean)
+        update.memory.write_(squares, square)

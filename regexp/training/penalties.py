@@ -7,18 +7,20 @@ import torch
 from torch import Tensor
 
 from regexp.networks.architecture import Architecture
+from regexp.networks.kernels.vectors import Values
 from regexp.networks.user_code import blamed, locate
 from regexp.settings import Penalty
+from regexp.training.optimizers import Update
 from regexp.training.regularizer import Context, Regularizer
 
 
-def soft_threshold_(weight: Tensor, cut: Tensor) -> Tensor:
+def soft_threshold(weight: Values, cut: Values) -> Values:
     """Move each weight toward zero by `cut`, and stop there: the proximal map of cut·‖w‖₁.
 
-    >>> soft_threshold_(torch.tensor([-3.0, 0.5]), torch.tensor([1.0, 1.0])).tolist()
+    >>> soft_threshold(torch.tensor([-3.0, 0.5]), torch.tensor([1.0, 1.0])).tolist()
     [-2.0, 0.0]
     """
-    return weight.sub_(weight.clamp(-cut, cut))
+    return weight - weight.clamp(-cut, cut)
 
 
 def block_factors(penalty: Penalty, architecture: Architecture) -> list[float]:
@@ -32,27 +34,27 @@ class Term(Regularizer):
     """A penalty with one coefficient for each weight: `share` of α, on blocks from `first` on."""
 
     def __init__(self, context: Context, share: float = 1, first: int = 0) -> None:
-        self.context, self.networks = context, context.networks
-        self.weights, self.grad = self.networks.weights, self.networks.grad
-        factors = block_factors(context.recipe.penalty, self.networks.architecture)
+        self.weights, self.clock = context.networks.weights, context.clock
+        self.settings, architecture = context.recipe.penalty, context.networks.architecture
+        factors = block_factors(self.settings, architecture)
         factors[:first] = [0.0] * first
-        each = self.networks.architecture.per_parameter(factors).to(self.weights)
-        self.base = self.networks.pack(share * context.strength("alpha").view(-1, 1) * each)
-        self.scheduled = context.recipe.schedule.name != "constant"
+        self.factors = architecture.per_parameter(factors).to(self.weights)
+        self.alphas = share * context.strength("alpha")
 
-    def alpha(self) -> Tensor:
+    def alpha(self, update: Update) -> Values:
         """The coefficients in force at this step."""
-        return self.base * self.context.clock.factor if self.scheduled else self.base
+        read = update.memory.read
+        return read(self.alphas) * read(self.clock.factor) * read(self.factors)
 
     def total(self, terms: Tensor) -> Tensor:
-        return self.networks.unpack(self.base * terms).sum(1)
+        return self.alphas[:, 0] * (self.factors * terms).sum(1)
 
 
 class Ridge(Term):
     """½‖w‖²"""
 
-    def after_gradient_(self) -> None:
-        self.grad.addcmul_(self.alpha(), self.weights)
+    def before_update_(self, update: Update) -> None:
+        update.grad = update.grad + self.alpha(update) * update.weight
 
     def value(self) -> Tensor:
         return self.total(self.weights.square()) / 2
@@ -61,13 +63,13 @@ class Ridge(Term):
 class Lasso(Term):
     """‖w‖₁, by a proximal step that gives exact zeros, or by its subgradient."""
 
-    def after_gradient_(self) -> None:
-        if self.context.recipe.penalty.update == "subgradient":
-            self.grad.addcmul_(self.alpha(), self.weights.sign())
+    def before_update_(self, update: Update) -> None:
+        if self.settings.update == "subgradient":
+            update.grad = update.grad + self.alpha(update) * update.weight.sign()
 
-    def after_step_(self) -> None:
-        if self.context.recipe.penalty.update == "proximal":
-            soft_threshold_(self.weights, self.alpha() * self.context.optimizer.reach())
+    def after_update_(self, update: Update) -> None:
+        if self.settings.update == "proximal":
+            update.weight = soft_threshold(update.weight, self.alpha(update) * update.reach)
 
     def value(self) -> Tensor:
         return self.total(self.weights.abs())
@@ -76,9 +78,9 @@ class Lasso(Term):
 class Decay(Term):
     """w ← (1 − εα)w beside the optimizer's step, and never past zero."""
 
-    def after_gradient_(self) -> None:
-        loss = (self.alpha() * self.context.clock.rate).clamp_(max=1)
-        self.weights.addcmul_(self.weights, loss, value=-1)
+    def before_update_(self, update: Update) -> None:
+        lost = (self.alpha(update) * update.memory.read(self.clock.rate)).clamp(max=1)
+        update.weight = update.weight - lost * update.weight
 
 
 class GroupLasso(Term):
@@ -91,25 +93,26 @@ class GroupLasso(Term):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.cuts = torch.empty_like(self.weights)
-        self.columns, self.cut = (self.networks.views(t)[0] for t in (self.weights, self.cuts))
+        self.cuts, split = torch.empty_like(self.weights), context.networks.architecture.split
+        self.columns, self.cut = (split(tensor)[0] for tensor in (self.weights, self.cuts))
         self.floor = torch.finfo(self.weights.dtype).tiny ** 0.25
 
     def after_gradient_(self) -> None:
-        self.norm = self.columns.square().sum(2, keepdim=True).sqrt_().add_(self.floor)
+        self.norm = self.columns.square().sum(1, keepdim=True).sqrt_().add_(self.floor)
+
+    def after_update_(self, update: Update) -> None:
+        update.memory.write_(self.cuts, self.alpha(update) * update.reach)
 
     def after_step_(self) -> None:
-        torch.mul(self.alpha(), self.context.optimizer.reach(), out=self.cuts)
         span = self.cut + self.norm
         ratios = (self.columns / span).square_()
-        size = ratios.sum(2, keepdim=True)
-        slope = ratios.div_(span).sum(2, keepdim=True)
+        size = ratios.sum(1, keepdim=True)
+        slope = ratios.div_(span).sum(1, keepdim=True)
         norm = (self.norm + (size.sqrt() - 1) * size / slope).clamp_(min=0).nan_to_num_(0)
         self.columns.mul_((norm / (self.cut + norm)).nan_to_num_(1))
 
     def value(self) -> Tensor:
-        alpha = self.networks.views(self.base)[0][:, :, 0]
-        return (alpha * self.columns.norm(dim=2)).sum(2).flatten()
+        return self.alphas[:, 0] * self.factors[0] * self.columns.norm(dim=1).sum(1)
 
 
 def user_penalty(penalty: Penalty, architecture: Architecture) -> Callable[[list[Tensor]], Tensor]:
@@ -137,13 +140,13 @@ class Custom(Regularizer):
         self.function = user_penalty(penalty, networks.architecture)
         self.alpha, self.factor = context.strength("alpha").flatten(), context.clock.factor
         reached = [at for at, f in enumerate(block_factors(penalty, networks.architecture)) if f]
-        self.weights = [networks.views(networks.weights)[at] for at in reached]
-        self.slopes = [networks.views(networks.grad)[at] for at in reached]
+        self.weights = [networks.architecture.split(networks.weights)[at] for at in reached]
+        self.slopes = [networks.architecture.split(networks.grad)[at] for at in reached]
 
     def after_gradient_(self) -> None:
         leaves = [weight.detach().requires_grad_() for weight in self.weights]
         with torch.enable_grad():
-            values = self.function([leaf.flatten(0, 1) for leaf in leaves])
+            values = self.function(leaves)
         found = torch.autograd.grad(
             values, leaves, self.alpha * self.factor, materialize_grads=True
         )
@@ -151,7 +154,7 @@ class Custom(Regularizer):
             slope.add_(value)
 
     def value(self) -> Tensor:
-        return self.alpha * self.function([weight.flatten(0, 1) for weight in self.weights])
+        return self.alpha * self.function(self.weights)
 
 
 def _elastic_net(context: Context) -> list[Regularizer]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from regexp.networks.architecture import Networks
-from regexp.training.batches import Batch
+from regexp.networks.batch import Batch
 from regexp.training.fit import Fit, Recipe
-from regexp.training.optimizers import Descent
+from regexp.training.optimizers import Descent, Update
 from regexp.training.schedules import Clock
 
 
@@ -26,13 +26,24 @@ class Context:
         return self.fits[0].recipe
 
     def strength(self, name: str) -> Tensor:
-        """(groups, members)"""
+        """(nets, 1)"""
         values = [getattr(fit.strengths, name) for fit in self.fits]
-        return self.networks.weights.new_tensor(values).view(self.networks.shape)
+        return self.networks.weights.new_tensor(values)[:, None]
+
+    def by_group(self, strength: Tensor) -> Tensor:
+        """(groups, 1, 1), for a strength on which the members of a group agree."""
+        return strength[:: self.networks.shape[1], None]
 
 
 class Regularizer:
-    """Override what is needed. The hooks are called in this order, noises before penalties."""
+    """Override what is needed. A step calls the hooks in this order, noises before penalties.
+
+    The two that take an `Update` are formulas for one weight. On the CPU they run only once, to be
+    compiled into the optimizer's pass, so whatever changes must be read from a tensor.
+    """
+
+    # What it remembers of each network: tensors of (nets, ...).
+    state: tuple[Tensor, ...] = ()
 
     def before_gradient_(self, batch: Batch) -> Batch:
         """Perturb the batch or the network. The batch given must not be changed in place."""
@@ -41,9 +52,19 @@ class Regularizer:
     def after_gradient_(self) -> None:
         """Add to the gradient, or undo a perturbation."""
 
+    def before_update_(self, update: Update) -> None:
+        """Change the gradient or the weight that the optimizer is about to see."""
+
+    def after_update_(self, update: Update) -> None:
+        """Move the weight that the optimizer has just moved."""
+
     def after_step_(self) -> None:
-        """Move the weights that the optimizer has just moved."""
+        """Move the weights, where that takes more than one of them."""
 
     def value(self) -> Tensor | float:
         """(nets,): what this adds to the objective, before the schedule's factor."""
         return 0.0
+
+    def result(self, theta: Tensor) -> Tensor:
+        """The weights to end with, in place of `theta`."""
+        return theta

@@ -10,6 +10,8 @@ from regexp.settings import Schedule
 from regexp.training.fit import Recipe
 
 WARM_UP = 0.03
+# How much of its mean square Adam keeps at each step.
+BETA2 = 0.99
 
 
 def _between(schedule: Schedule, share: np.ndarray) -> np.ndarray:
@@ -47,18 +49,24 @@ def rates(recipe: Recipe, steps: np.ndarray) -> np.ndarray:
 
 
 class Clock:
-    """The present step's number (from 1), rate and factor on α.
+    """The present step's number (from 1), rate, factor on α, and Adam's corrections for bias.
 
     They are tensors that stay in place, so that a captured CUDA graph reads the current values.
     """
 
     def __init__(self, recipe: Recipe, like: Tensor) -> None:
         self.recipe = recipe
-        self.now = like.new_ones(3)
-        self.count, self.rate, self.factor = self.now
+        self.now = like.new_ones(5)
+        self.count, self.rate, self.factor, self.mean_correction, self.root_correction = self.now
 
     def readings(self, start: int, end: int) -> Tensor:
-        """(steps, 3): what `now` holds at each step."""
+        """(steps, 5): what `now` holds at each step."""
         steps = np.arange(start, end)
-        columns = [steps + 1, rates(self.recipe, steps), alpha_factors(self.recipe, steps)]
+        columns = [
+            steps + 1,
+            rates(self.recipe, steps),
+            alpha_factors(self.recipe, steps),
+            1 / (1 - self.recipe.optimizer.momentum ** (steps + 1)),
+            1 / np.sqrt(1 - BETA2 ** (steps + 1)),
+        ]
         return torch.from_numpy(np.stack(columns, axis=1)).to(self.now)

@@ -1,17 +1,18 @@
 """One training step of one stack."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from torch import Tensor
 
-from regexp.networks.losses import LOSSES
-from regexp.training.batches import Batch
+from regexp.networks.batch import Batch
+from regexp.networks.kernels.elementwise import Memory, fused
+from regexp.training.averages import RunningAverage
 from regexp.training.capture import Captured
 from regexp.training.fit import Fit
 from regexp.training.lbfgs import Lbfgs
 from regexp.training.noise import NOISES
-from regexp.training.optimizers import Adam, Descent, Sgd
+from regexp.training.optimizers import Adam, Descent, Sgd, Update
 from regexp.training.penalties import PENALTIES
 from regexp.training.regularizer import Context, Regularizer
 from regexp.training.schedules import Clock
@@ -20,53 +21,60 @@ OPTIMIZERS: dict[str, type[Descent]] = {"adam": Adam, "sgd": Sgd, "lbfgs": Lbfgs
 
 
 def regularizers(context: Context) -> list[Regularizer]:
-    strengths = {name: context.strength(name) for name in NOISES}
-    noises = [NOISES[name](context, values) for name, values in strengths.items() if values.any()]
-    return noises + PENALTIES[context.recipe.penalty.name](context)
+    """In the order in which they act."""
+    used = {name for fit in context.fits for name in fit.strengths.besides_alpha()}
+    found = [kind(context, context.strength(name)) for name, kind in NOISES.items() if name in used]
+    found += PENALTIES[context.recipe.penalty.name](context)
+    if context.recipe.stopping.average and not context.optimizer.searches:
+        found.append(RunningAverage(context))
+    return found
 
 
 class Stepper:
     """Networks, their optimizer and their regularizers. `fits` come group after group."""
 
     def __init__(self, fits: Sequence[Fit], n_groups: int, theta: Tensor) -> None:
-        recipe = fits[0].recipe
-        self.fits, self.loss = fits, LOSSES[fits[0].train.data.task]
+        self.fits, recipe = fits, fits[0].recipe
         self.networks = fits[0].architecture.stack(theta, n_groups, recipe.product_dtype)
         self.clock = Clock(recipe, theta)
         self.optimizer = OPTIMIZERS[recipe.optimizer.name](
             recipe.optimizer, self.networks, self.clock
         )
         self.regularizers = regularizers(Context(fits, self.networks, self.optimizer, self.clock))
-        # A running average of the weights, for stopping rules to watch.
-        self.memory = 0 if self.optimizer.needs_value else recipe.stopping.average
-        self.average = self.networks.weights.clone() if self.memory else None
-        eager = self.optimizer.needs_value or recipe.model.target or recipe.penalty.target
-        self.captured = Captured(self._step_) if theta.is_cuda and not eager else None
+        self.update_ = fused(self._update_, theta)
+        eager = self.optimizer.searches or recipe.model.target or recipe.penalty.target
+        self.captured = Captured() if theta.is_cuda and not eager else None
 
     def run_(self, batches: Iterable[Batch], start: int, end: int) -> None:
-        step: Callable[..., None] = self.captured or self._step_
         for batch, now in zip(batches, self.clock.readings(start, end), strict=True):
-            step(now, *batch)
+            self.clock.now.copy_(now)
+            if self.captured:
+                self.captured.run(self._step_, batch)
+            else:
+                self._step_(batch)
 
-    def _step_(self, now: Tensor, *tensors: Tensor) -> None:
-        self.clock.now.copy_(now)
-        batch, value = Batch(*tensors), None
+    def _step_(self, batch: Batch) -> None:
         for regularizer in self.regularizers:
             batch = regularizer.before_gradient_(batch)
-        outputs = self.networks.forward(batch.x, training=True)
-        if self.optimizer.needs_value:
-            value = self.loss.value(outputs, batch.y, batch.pull).flatten() / self.loss.factor
-            value += self.penalty()
-        self.networks.backward_(batch.x, self.loss.delta_(outputs, batch.y, batch.pull))
+        losses = self.networks.gradient_(batch)
         for regularizer in self.regularizers:
             regularizer.after_gradient_()
-        self.optimizer.step_(value)
+        self.update_()
+        if self.optimizer.searches:
+            self.optimizer.search_(losses + self.penalty())
         for regularizer in self.regularizers:
             regularizer.after_step_()
-        if self.average is not None:
-            # The window is a tenth of the steps so far, until it reaches its full length.
-            newest = (10 / (self.clock.count + 9)).clamp_(min=1 - self.memory)
-            self.average.lerp_(self.networks.weights, newest)
+
+    def _update_(self, memory: Memory) -> None:
+        """All that treats each weight alone, as one pass over the stack."""
+        networks = self.networks
+        update = Update(memory, memory.read(networks.weights), memory.read(networks.grad))
+        for regularizer in self.regularizers:
+            regularizer.before_update_(update)
+        self.optimizer.update_(update)
+        for regularizer in self.regularizers:
+            regularizer.after_update_(update)
+        memory.write_(networks.weights, update.weight)
 
     def penalty(self) -> Tensor:
         """(nets,): α·Ω, before the schedule's factor."""
@@ -78,17 +86,17 @@ class Stepper:
     def theta(self) -> Tensor:
         """(nets, parameters): what each network would end with if it stopped now."""
         theta = self.optimizer.theta()
-        if self.average is None:
-            return theta
-        # An average would lose the exact zeros.
-        return self.networks.unpack(self.average).masked_fill_(theta == 0, 0)
+        for regularizer in self.regularizers:
+            theta = regularizer.result(theta)
+        return theta
 
     def narrowed(self, kept: np.ndarray) -> "Stepper":
         """The same state for some of the networks. kept: (groups, members) positions."""
         nets = kept.ravel()
-        theta = self.networks.unpack(self.networks.weights)[nets]
-        narrow = Stepper([self.fits[at] for at in nets], len(kept), theta)
-        narrow.optimizer.inherit_(self.optimizer, nets)
-        if self.average is not None:
-            narrow.networks.pack(self.networks.unpack(self.average)[nets], out=narrow.average)
+        narrow = Stepper([self.fits[at] for at in nets], len(kept), self.networks.weights[nets])
+        for mine, theirs in zip(self._state(), narrow._state(), strict=True):
+            theirs.copy_(mine[nets])
         return narrow
+
+    def _state(self) -> list[Tensor]:
+        return [*self.optimizer.state, *(part for each in self.regularizers for part in each.state)]

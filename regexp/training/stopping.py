@@ -43,13 +43,13 @@ class Watch:
     def __init__(self, rule: Stopping, theta: Tensor) -> None:
         self.rule, self.theta = rule, theta.clone()
         self.best, self.mark = np.full(len(theta), np.inf), np.full(len(theta), np.inf)
-        self.waited = np.zeros(len(theta), dtype=int)
+        self.waited, self.best_step = np.zeros((2, len(theta)), dtype=int)
 
-    def check_(self, nets: np.ndarray, loss: np.ndarray, theta: Tensor) -> np.ndarray:
+    def check_(self, nets: np.ndarray, loss: np.ndarray, theta: Tensor, step: int) -> np.ndarray:
         """Record a check of the networks numbered `nets`, and say which of them stop."""
         better = loss < self.best[nets]
         self.best[nets[better]] = loss[better]
-        self.theta[nets[better]] = theta[better]
+        self.theta[nets[better]], self.best_step[nets[better]] = theta[better], step
         improved = loss * (1 + self.rule.tolerance) + self.rule.min_delta < self.mark[nets]
         self.mark[nets[improved]] = loss[improved]
         self.waited[nets] = np.where(improved, 0, self.waited[nets] + 1)

@@ -190,12 +190,9 @@ def _product_rate(device):
 
     import torch
 
-    from regexp.networks.products import fastest
-
     side = 1536 if device == "cpu" else 8192
     a = torch.randn(1, side, side, device=device)
-    bmm = fastest(1, (side,) * 3, a).bmm
-    return 2 * side**3 / min(timeit.repeat(lambda: bmm(a, a)[0, 0, 0].item(), number=1, repeat=8))
+    return 2 * side**3 / min(timeit.repeat(lambda: (a @ a)[0, 0, 0].item(), number=1, repeat=8))
 
 
 PEERS = {

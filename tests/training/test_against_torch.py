@@ -1,4 +1,4 @@
-"""The written-out passes against autograd and torch.optim."""
+"""Training against an ordinary loop with torch.optim."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,6 @@ from support import compute, make_fit, make_rows
 from torch import nn
 
 from regexp.networks.activations import ACTIVATIONS
-from regexp.networks.dense import Dense
 from regexp.settings import Model, Optimizer
 from regexp.training.batches import Order, scaled_targets
 
@@ -73,31 +72,6 @@ def test_the_first_50_steps_are_those_of_torch_optim(model, optimizer, penalty, 
     assert_allclose(compute(*fits)[-1]["theta"], plain_torch(fits[-1]), atol=1e-9)
 
 
-@pytest.mark.parametrize("activation", ["relu", "gelu"])
-def test_the_gradient_under_dropout_masks_is_autograds(activation):
-    generator, dense = torch.Generator().manual_seed(0), Dense(3, (4, 5), 2, activation)
-
-    def normal(*shape):
-        return torch.randn(*shape, generator=generator, dtype=torch.float64)
-
-    theta, x, delta = (
-        normal(1, dense.n_parameters).requires_grad_(),
-        normal(1, 6, 4),
-        normal(1, 1, 2, 6),
-    )
-    x[..., -1] = 1
-    networks = dense.stack(theta.detach(), 1, torch.float64)
-    networks.masks = [(normal(1, 1, n, 6) > 0) * 2.0 for n in (4, 5)]
-    networks.forward(x, training=True)
-    networks.backward_(x, delta)
-    h, parts = x[0, :, :-1], dense.split(theta[0])
-    for weight, bias, mask in zip(parts[0::2], parts[1::2], [*networks.masks, None], strict=True):
-        h = h @ weight.T + bias
-        h = h if mask is None else dense.activation.module()(h) * mask[0, 0].T
-    (expected,) = torch.autograd.grad(h, theta, delta[0, 0].T)
-    assert_allclose(networks.unpack(networks.grad), expected, atol=1e-12)
-
-
 def test_every_row_is_seen_once_an_epoch_however_batches_are_asked_for():
     fit = make_fit(make_rows(), batch_size=25)
     at_once, order = Order(fit).rows(12), Order(fit)
@@ -114,12 +88,3 @@ def test_bfloat16_reaches_a_like_loss():
     exact, rounded = (np.mean((result["outputs"] - rows.y) ** 2) for result in compute(*fits))
     assert rounded != exact
     assert rounded == pytest.approx(exact, rel=0.1)
-
-
-def test_large_float32_products_keep_their_digits_and_torchs_settings():
-    from regexp.networks.products import fastest
-
-    a, b = torch.randn(2, 3, 200, 200, generator=torch.Generator().manual_seed(0))
-    before = torch.backends.mkldnn.matmul.fp32_precision
-    assert_allclose(fastest(3, (200,) * 3, a).bmm(a, b), a.double() @ b.double(), atol=2e-4)
-    assert torch.backends.mkldnn.matmul.fp32_precision == before

@@ -109,8 +109,7 @@ def test_weight_noise_adds_its_variance_times_the_inputs_norm_to_the_loss():
     stepper, losses = Stepper([fit], 1, fit.initial()[None]), []
     (noise,) = stepper.regularizers
     for batch in Feed([fit], stepper.networks.weights).batches(3000):
-        outputs = stepper.networks.forward(noise.before_gradient_(batch).x)
-        losses.append(float(stepper.loss.value(outputs, batch.y, batch.pull / 2)))
+        losses.append(float(stepper.networks.losses(noise.before_gradient_(batch))))
         noise.after_gradient_()
     assert np.mean(losses) == pytest.approx(1 + 0.4**2 * 5, abs=4 * np.std(losses) / np.sqrt(3000))
     assert not stepper.networks.weights.any()

@@ -45,6 +45,7 @@ def test_the_best_weights_come_back_however_training_ends(patience, average):
     outputs = Predictor(MLP, "regression", 1, fit.scaler, result["theta"][None]).outputs(STOP.x)
     assert np.mean((outputs - STOP.y) ** 2) / ROWS.y.var() == pytest.approx(losses.min())
     assert losses.min() < losses[-1]
+    assert result["restored_step"] == losses.argmin() + 1
 
 
 def test_generalization_loss_stops_at_the_first_excess():

@@ -1,0 +1,117 @@
+"""The compiled passes against torch's functions and autograd, at each width of vector."""
+
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose
+
+from regexp.networks import dense_kernels
+from regexp.networks.activations import ACTIVATIONS
+from regexp.networks.batch import DRAWS_OVERRUN, Batch, Table, UnitDropout
+from regexp.networks.dense import AutogradDense, CompiledDense, Dense
+from regexp.networks.kernels import compiler
+from regexp.networks.kernels.elementwise import Memory, fused
+from regexp.networks.losses import LOSSES
+
+PROCESSORS = {"4 lanes": (16, 32), "8 lanes": (32, 16), "16 lanes": (64, 32)}
+TOLERANCES = {torch.float32: 2e-5, torch.float64: 1e-12}
+
+
+@pytest.fixture(params=PROCESSORS)
+def lanes(request, monkeypatch):
+    """LLVM splits a vector that is wider than this processor's."""
+    monkeypatch.setattr(
+        compiler, "processor", lambda: compiler.Processor(*PROCESSORS[request.param])
+    )
+    for name in ("loss_kernel", "outputs_kernel"):
+        monkeypatch.setattr(
+            f"regexp.networks.dense.{name}", getattr(dense_kernels, name).__wrapped__
+        )
+
+
+def random_case(seed):
+    """Five seeds in a row cover every activation, loss and type, with and without dropout."""
+    rng = np.random.default_rng(seed)
+    dtype = [torch.float32, torch.float64][seed % 2]
+    hidden = tuple(rng.choice([1, 3, 8, 17, 40], [2, 1, 1, 2, 1, 0][seed % 6]).tolist())
+    loss = list(LOSSES)[seed % 4]
+    n_outputs = 1 if loss == "binary" else int(rng.choice([2, 3, 19]))
+    dense = Dense(int(rng.choice([1, 5, 16, 35])), hidden, n_outputs, list(ACTIVATIONS)[seed % 5])
+    width = int(rng.choice([1, 7, 64, 150]))
+
+    def tensor(values):
+        return torch.tensor(values, dtype=dtype)
+
+    x = tensor(rng.normal(size=(30, dense.n_inputs)))
+    y = tensor(rng.dirichlet(np.ones(max(n_outputs, 2)), 30)[:, :n_outputs]).contiguous()
+    table = Table(x, y, tensor(rng.random(30)), loss)
+    batch = Batch(table, torch.tensor(rng.integers(30, size=(2, width))), torch.tensor([3, 90]))
+    draws = tensor(rng.random(100 + sum(hidden) * width + DRAWS_OVERRUN))
+    dropout = UnitDropout(draws, tensor(rng.random((6, 1)) / 2)) if hidden and seed % 3 else None
+    return dense, tensor(rng.normal(0, 0.4, (6, dense.n_parameters))), batch, dropout
+
+
+def assert_close(found, expected, dtype):
+    assert_allclose(found, expected, rtol=0, atol=TOLERANCES[dtype] * max(1, expected.abs().max()))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_losses_gradients_and_outputs_are_autograds(lanes, seed):
+    dense, theta, batch, dropout = random_case(seed + compiler.processor().vector_bytes)
+    compiled, plain = CompiledDense(dense, theta, 2), AutogradDense(dense, theta, 2, theta.dtype)
+    compiled.dropout = plain.dropout = dropout
+    compiled.grad.fill_(torch.nan)
+    assert_close(compiled.gradient_(batch), plain.gradient_(batch), theta.dtype)
+    assert_close(compiled.grad, plain.grad, theta.dtype)
+    module = dense.module().to(theta.dtype).requires_grad_(False)
+    torch.nn.utils.vector_to_parameters(theta[-1], module.parameters())
+    found = CompiledDense(dense, theta, 1).outputs(batch.table.x)[-1]
+    assert_close(found, module(batch.table.x), theta.dtype)
+
+
+def applied(formula, values):
+    out = torch.empty_like(values)
+    fused(lambda memory: memory.write_(out, formula(memory.read(values))), values)()
+    return out
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES)
+@pytest.mark.parametrize("name", ["exp", "sigmoid", "tanh", "erf", "log"])
+def test_functions_are_torchs_to_a_few_roundings(name, dtype):
+    x = torch.linspace(-20, 20, 40_001, dtype=dtype)[None]
+    x = 1 + x.abs() ** 3 if name == "log" else x
+    found, expected = applied(lambda v: getattr(v, name)(), x), getattr(x.double(), name)()
+    epsilon = torch.finfo(dtype).eps
+    assert_allclose(found, expected, rtol=10 * epsilon, atol=0 if name == "exp" else 20 * epsilon)
+
+
+@pytest.mark.parametrize("name", ACTIVATIONS)
+def test_activations_saturate_and_pass_on_nan(name):
+    z = torch.tensor([[-1e30, -200, 0, 200, 1e30, torch.nan]])
+    found, expected = applied(ACTIVATIONS[name].value, z), ACTIVATIONS[name].module()(z)
+    assert_allclose(found[:, 1:], expected[:, 1:], atol=1e-6, rtol=1e-6)
+    assert abs(found[0, 0] - expected[0, 0]) < 1e-6
+
+
+def test_a_formula_gives_the_same_compiled_as_in_torch(lanes):
+    generator = torch.Generator().manual_seed(0)
+    given = [torch.randn(shape, generator=generator) for shape in ((3, 37), (3, 1), (37,), ())]
+    out = torch.empty(3, 37)
+
+    def formula(memory):
+        each, by_net, by_weight, one = map(memory.read, given)
+        memory.write_(out, (each.sign() * by_net - 2 / by_weight).clamp(-one.abs(), one.abs() * 9))
+
+    formula(Memory())
+    expected = out.clone()
+    out.zero_()
+    fused(formula, out)()
+    assert_allclose(out, expected, atol=1e-6)
+
+
+def test_a_kernel_refuses_tensors_that_it_would_misread():
+    dense, theta, batch, _ = random_case(0)
+    networks, x = CompiledDense(dense, theta, 2), batch.table.x
+    for wrong in (x.double(), x.repeat(1, 2), x.repeat_interleave(2, 0)[::2]):
+        with pytest.raises((TypeError, ValueError)):
+            networks.gradient_(batch._replace(table=batch.table._replace(x=wrong)))
