@@ -1,6 +1,6 @@
 """Finding rows that are copies of each other, which a random split must keep together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,42 +11,44 @@ FEWEST_DISTINCT = 20
 
 
 def copy_units(x: np.ndarray, columns: Sequence[str]) -> np.ndarray | None:
+    """`number_copies` for encoded inputs, where `columns` names the source of each."""
+    starts = np.sort(np.unique(columns, return_index=True)[1])
+    blocks = np.split(x, starts[1:], axis=1)
+    return number_copies([block @ np.arange(1, block.shape[1] + 1) for block in blocks])
+
+
+def number_copies(inputs: Sequence[np.ndarray]) -> np.ndarray | None:
     """A number for each row, shared by rows with the same inputs; None if none need be.
 
-    `columns` names the source of each column of x. Inputs may be so coarse that copies arise by
-    chance: then shuffling each source column on its own leaves at least half as many, and they are
-    independent rows. Targets are not looked at, so that they cannot move the split.
+    `inputs` has one array for each source column. They may be so coarse that copies arise by
+    chance: then shuffling each on its own leaves at least half as many, and they are independent
+    rows. Targets are not looked at, so that they cannot move the split.
     """
-    units = _number(x, columns, None)
-    n_distinct = units.max() + 1
-    if n_distinct == len(x) or n_distinct < min(FEWEST_DISTINCT, len(x) / 2):
+    if _are_all_different(inputs):
         return None
-    by_chance = len(x) - (_number(x, columns, stream((), "copies")).max() + 1)
+    units = pd.factorize(_hashes(inputs))[0]
+    n_rows, n_distinct = len(units), units.max() + 1
+    if n_distinct == n_rows or n_distinct < min(FEWEST_DISTINCT, n_rows / 2):
+        return None
+    rng = stream((), "copies")
+    by_chance = n_rows - len(pd.unique(_hashes(each[rng.permutation(n_rows)] for each in inputs)))
     # Shuffling a lone column changes nothing. Coarse, it has many rows for each value.
-    coarse = (
-        len(x) > 3 * n_distinct
-        if len(set(columns)) == 1
-        else by_chance >= (len(x) - n_distinct) / 2
-    )
+    coarse = n_rows > 3 * n_distinct if len(inputs) == 1 else by_chance >= (n_rows - n_distinct) / 2
     return None if coarse else units
 
 
 def repeated(x: np.ndarray, among: np.ndarray) -> np.ndarray:
     """Which rows of x are also rows of `among`."""
-    columns = [""] * x.shape[1]
-    return np.isin(_hashes(x, columns, None), _hashes(among, columns, None))
+    return np.isin(_hashes(x.T), _hashes(among.T))
 
 
-def _number(x: np.ndarray, columns: Sequence[str], rng: np.random.Generator | None) -> np.ndarray:
-    """Number the distinct rows from 0."""
-    return pd.factorize(_hashes(x, columns, rng))[0]
+def _are_all_different(inputs: Sequence[np.ndarray]) -> bool:
+    """A quick way out: a few measured columns tell most tables' rows apart."""
+    return not len(inputs) or pd.Index(_hashes(inputs[:4])).is_unique
 
 
-def _hashes(x: np.ndarray, columns: Sequence[str], rng: np.random.Generator | None) -> np.ndarray:
-    hashes = np.zeros(len(x), dtype=np.uint64)
-    order: np.ndarray | slice = slice(None)
-    for at, column in enumerate(columns):
-        if rng and (at == 0 or column != columns[at - 1]):
-            order = rng.permutation(len(x))
-        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(x[:, at] + 0.0)[order]
+def _hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
+    hashes = np.zeros(1, dtype=np.uint64)
+    for column in columns:
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(column + 0.0)
     return hashes

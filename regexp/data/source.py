@@ -1,6 +1,6 @@
 """A job's data, loaded and divided into training rows and the holdout."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from regexp.data import splits
-from regexp.data.copies import copy_units, repeated
+from regexp.data.copies import copy_units, number_copies, repeated
 from regexp.data.images import Shape, array_table, load_digits, load_images
 from regexp.data.randomness import stream
 from regexp.data.readers.files import Origin
 from regexp.data.rows import Data, Rows
 from regexp.data.synthetic import MAKERS
-from regexp.data.tables import Reading, Table, load_like, load_table, numeric_schema
+from regexp.data.tables import Encoder, Reading, Table, load_like, numeric_schema
 from regexp.errors import UserError
 from regexp.settings import Dataset, Holdout, Split
 
@@ -25,12 +25,14 @@ N_FRESH_HOLDOUT = 5000
 
 
 class Loaded(NamedTuple):
-    """`data` holds the table's rows, then those of `dataset.test`."""
+    """`outline` has the rows without their inputs, which is all that a split needs.
 
-    table: Table
-    data: Data
-    row_numbers: np.ndarray
-    image_shape: Shape | None
+    `fit` gives the table in the encoding that some of those rows decide.
+    """
+
+    outline: Data
+    fit: Callable[[np.ndarray], Table]
+    image_shape: Shape | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,40 +87,34 @@ class Library:
         return self.sources[key]
 
     def _real(self, dataset: Dataset, split: Split, holdout: Holdout) -> Source:
-        if (dataset, split) not in self.tables:
-            self.tables[dataset, split] = self._load(dataset, split)
-        table, data, numbers, shape = self.tables[dataset, split]
-        rows = data.all_rows()
-        rows = rows.take(rows.weights > 0)
-        train, test = rows.take(rows.index < len(table.y)), rows.take(rows.index >= len(table.y))
-        if not test and holdout.fraction and splits.n_units(train) > 1:
-            train, test = splits.hold_out(
-                train, holdout.fraction, stream((holdout.seed,), "holdout")
-            )
-            for note in _lopsided(train, test, holdout.fraction):
-                table = replace(table, notes=(*table.notes, note))
-        return Source(dataset, table, train, test, numbers, shape)
-
-    def _load(self, dataset: Dataset, split: Split) -> Loaded:
         origin, second = self._origins(dataset)
-        reading, shape = replace(_reading(dataset, split), as_is=self.as_is), None
-        if isinstance(origin, Path) and dataset.name == "digits":
-            table, shape = load_digits(origin)
-        elif isinstance(origin, Path) and dataset.is_npz:
-            table, shape = load_images(origin, dataset.task)
-        else:
-            table = load_table(origin, reading)
-        if second is None:
-            return Loaded(table, _as_data(table, split), table.source_rows, shape)
-        if shape and isinstance(second, Path):
-            test, _ = load_images(second, dataset.task, table.schema)
-        else:
-            test = load_like(second, table.schema, reading)
-        name = second.name if isinstance(second, Path) else "test"
-        notes = [f"{name}: {note}" for note in (*test.notes, *_overlaps(table, test, split))]
+        reading = replace(_reading(dataset, split), as_is=self.as_is)
+        if (dataset, split) not in self.tables:
+            self.tables[dataset, split] = _load(origin, dataset, reading)
+        outline, fit, shape = self.tables[dataset, split]
+        train, test = _weighty(outline), Rows(outline, np.arange(0))
+        notes: list[str] = []
+        if second is None and holdout.fraction and splits.n_units(train) > 1:
+            rng = stream((holdout.seed,), "holdout")
+            train, test = splits.hold_out(train, holdout.fraction, rng)
+            notes += _lopsided(train, test, holdout.fraction)
+        table = fit(train.index)
+        numeric = np.array([feature.numeric for feature in table.schema.features])
+        data, numbers = replace(outline, x=table.x, numeric=numeric), table.source_rows
+        if second is not None:
+            if shape and isinstance(second, Path):
+                own, _ = load_images(second, dataset.task, table.schema)
+            else:
+                own = load_like(second, table.schema, reading)
+            name = second.name if isinstance(second, Path) else "test"
+            notes += [f"{name}: {note}" for note in (*own.notes, *_overlaps(table, own, split))]
+            data = _joined(data, _second_data(own, split))
+            numbers = np.concatenate([numbers, own.source_rows])
+            test = _weighty(data, start=len(table.y))
         table = replace(table, notes=(*table.notes, *notes))
-        numbers = np.concatenate([table.source_rows, test.source_rows])
-        return Loaded(table, _joined(_as_data(table, split), _as_data(test, split)), numbers, shape)
+        return Source(
+            dataset, table, Rows(data, train.index), Rows(data, test.index), numbers, shape
+        )
 
     def _origins(self, dataset: Dataset) -> tuple[Origin, Origin | None]:
         """Where the table comes from, and the user's own holdout if there is one."""
@@ -130,6 +126,34 @@ class Library:
         if self.data is None:
             raise UserError("dataset=file needs dataset.path. For short, write dataset=PATH.")
         return self.data, second
+
+
+def _load(origin: Origin, dataset: Dataset, reading: Reading) -> Loaded:
+    if isinstance(origin, Path) and (dataset.name == "digits" or dataset.is_npz):
+        table, shape = load_images(origin, dataset.task) if dataset.is_npz else load_digits(origin)
+        outline = _outline(table.y, len(table.schema.classes), None, _copies(table))
+        return Loaded(outline, lambda _: table, shape)
+    encoder = Encoder(origin, reading)
+    draft, timed = encoder.draft, reading.split_kind == "time"
+    if draft.split_key:
+        units = np.unique(draft.split_key.numbers[draft.rows], return_inverse=True)[1]
+    else:
+        # With no column to tell the time, the order of the rows does.
+        units = None if timed else number_copies(encoder.plain_inputs())
+    y, n_classes = draft.target.y[draft.rows], len(draft.target.classes)
+    outline = _outline(y, n_classes, draft.kept(draft.weights), units)
+    return Loaded(replace(outline, timed=timed), encoder.fit)
+
+
+def _outline(
+    y: np.ndarray, n_classes: int, weights: np.ndarray | None, units: np.ndarray | None
+) -> Data:
+    return Data(np.empty((len(y), 0)), y, np.empty(0, dtype=bool), n_classes, weights, units=units)
+
+
+def _weighty(data: Data, start: int = 0) -> Rows:
+    rows = data.all_rows().take(slice(start, None))
+    return rows.take(rows.weights > 0)
 
 
 def _lopsided(train: Rows, test: Rows, fraction: float) -> Iterator[str]:
@@ -172,17 +196,16 @@ def _reading(dataset: Dataset, split: Split) -> Reading:
     return Reading(**keys, split_column=split.column, split_kind=split.name)
 
 
-def _as_data(table: Table, split: Split) -> Data:
-    features = table.schema.features
-    units: np.ndarray | None
+def _second_data(table: Table, split: Split) -> Data:
     if table.split_key is not None:
         units = np.unique(table.split_key, return_inverse=True)[1]
     else:
-        # With no column to tell the time, the order of the rows does.
-        units = None if split.name == "time" else copy_units(table.x, [f.column for f in features])
-    numeric = np.array([feature.numeric for feature in features])
-    n_classes, timed = len(table.schema.classes), split.name == "time"
-    return Data(table.x, table.y, numeric, n_classes, table.weights, units=units, timed=timed)
+        units = None if split.name == "time" else _copies(table)
+    return replace(_outline(table.y, len(table.schema.classes), table.weights, units), x=table.x)
+
+
+def _copies(table: Table) -> np.ndarray | None:
+    return copy_units(table.x, [feature.column for feature in table.schema.features])
 
 
 def _joined(first: Data, second: Data) -> Data:

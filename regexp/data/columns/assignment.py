@@ -2,23 +2,12 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from regexp.data.columns.labels import label_key, parse_labels
-from regexp.data.columns.numbers import parse_numbers
-from regexp.data.columns.roles import (
-    Verdict,
-    as_category,
-    as_number,
-    as_time,
-    ignored,
-    is_labels_by_type,
-    is_numeric,
-    judge,
-    sure_numbers,
-)
-from regexp.data.columns.schema import Notation
-from regexp.data.readers.cells import Cells, Declared, is_gap, text
+from regexp.data.columns.labels import label_key
+from regexp.data.columns.measures import as_measure, as_numbers
+from regexp.data.columns.parsing import Parser
+from regexp.data.columns.roles import Verdict, as_category, as_input, judge
+from regexp.data.readers.cells import Cells
 from regexp.data.readers.names import find_column, listing, rejoined
 from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
@@ -59,63 +48,47 @@ def assign(cells: Cells, reading: Reading) -> dict[str, str]:
     return keys
 
 
-def judge_input(
-    name: str,
-    cells: pa.ChunkedArray,
-    key: str | None,
-    declared: Declared | None,
-    notation: Notation,
-    reading: Reading,
-) -> Verdict:
+def judge_input(parser: Parser, key: str | None, rows: np.ndarray, reading: Reading) -> Verdict:
     if key in (DROP, SPLIT):
-        return ignored(key, int(is_gap(text(cells), notation.missing).sum()))
+        return Verdict(None, key)
     if key == CATEGORICAL:
-        return as_category(name, parse_labels(cells, notation), CATEGORICAL)
+        return as_category(parser, rows, reading, CATEGORICAL)
     if key != NUMERIC:
-        if declared == "index":
-            return ignored("index", 0)
-        if is_labels_by_type(cells, declared):
-            return as_category(name, parse_labels(cells, notation))
-        if reading.as_is and cells.type != pa.string():
-            return as_number(name, parse_numbers(cells, notation))
-        return judge(name, cells, notation, reading.dayfirst)
-    parsed = sure_numbers(name, cells, notation)
-    if len(parsed.strays) and np.isnan(parsed.values).all():
+        return judge(parser, rows, reading)
+    column = as_measure(parser, rows) or as_numbers(parser, rows)
+    values = parser.values(column)
+    if values.strays() and np.isnan(values.numbers).all():
         raise UserError(
-            f"{NUMERIC}={name} has no numbers, only cells such as "
-            f"{listing([parsed.strays[0].as_py()])}. Take it out of {NUMERIC}."
+            f"{NUMERIC}={parser.name} has no numbers, only cells such as "
+            f"{listing(values.strays()[:1])}. Take it out of {NUMERIC}."
         )
-    return as_number(name, parsed, NUMERIC)
+    return as_input(column, parser, rows, reading, NUMERIC)
 
 
-def read_weights(name: str, cells: pa.ChunkedArray, notation: Notation) -> np.ndarray:
+def read_weights(parser: Parser) -> np.ndarray:
     """Each row's weight; NaN for a gap."""
-    parsed = sure_numbers(name, cells, notation)
-    negative = [f"{value:g}" for value in parsed.values[parsed.values < 0][:3]]
-    if wrong := negative or parsed.strays[:3].to_pylist():
+    values = parser.values(as_numbers(parser, parser.all_rows))
+    weights = values.numbers
+    if wrong := [f"{weight:g}" for weight in weights[weights < 0][:3]] or values.strays()[:3]:
         raise UserError(
-            f"{WEIGHTS}={name} must be numbers that are not negative, and it has "
+            f"{WEIGHTS}={parser.name} must be numbers that are not negative, and it has "
             f"{listing(wrong)}. Correct them, or choose another column."
         )
-    if not (parsed.values > 0).any():
-        raise UserError(f"{WEIGHTS}={name} has no weight above zero. Choose another column.")
-    return parsed.values
+    if not (weights > 0).any():
+        raise UserError(f"{WEIGHTS}={parser.name} has no weight above zero. Choose another column.")
+    return weights
 
 
-def read_split_key(
-    name: str, cells: pa.ChunkedArray, notation: Notation, reading: Reading
-) -> np.ndarray:
+def read_split_key(parser: Parser, reading: Reading) -> np.ndarray:
     """Each row's time, or a number that stands for its group in any file; NaN for a gap."""
     if reading.split_kind != "time":
-        labels = parse_labels(cells, notation)
-        keys = np.array([label_key(name, notation.match_case) for name in labels.names], object)
+        labels = parser.labels
+        keys = np.array([label_key(name, reading.match_case) for name in labels.names], object)
         return np.append(pd.util.hash_array(keys) % 2**53, np.nan)[labels.codes]
-    parsed = sure_numbers(name, cells, notation)
-    if is_numeric(parsed):
-        return parsed.values
-    if timed := as_time(name, cells, notation, reading.dayfirst):
-        return timed[1]
+    if column := as_measure(parser, parser.all_rows):
+        return parser.values(column).numbers
+    words = parser.values(as_numbers(parser, parser.all_rows)).strays()
     raise UserError(
-        f"{SPLIT}={name} must be dates or numbers for split=time, and it has "
-        f"{listing(parsed.strays[:3].to_pylist())}. Write dates like 2024-01-31."
+        f"{SPLIT}={parser.name} must be dates or numbers for split=time, and it has "
+        f"{listing(words[:3])}. Write dates like 2024-01-31."
     )

@@ -33,17 +33,23 @@ def is_named_id(name: str, values: np.ndarray) -> bool:
     return bool(IDENTIFIER.fullmatch(_words(name))) and is_whole(values)
 
 
-def is_row_number(name: str, values: np.ndarray) -> bool:
-    """Whether the values count rows from 0 or 1, or are all different under a name like "No".
+def is_row_number(name: str, numbers: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether `rows` hold their positions from 0 or 1, or differ under a name like "No".
 
     Being distinct or sorted is never enough: measurements and years are often both.
     """
-    words = _words(name)
-    if len(values) < 3 or PROGRESS.fullmatch(words) or not is_whole(values):
+    words, is_used = _words(name), rows & np.isfinite(numbers)
+    values = numbers[is_used]
+    if len(values) < max(3, 0.9 * rows.sum()) or PROGRESS.fullmatch(words):
         return False
-    if values[0] in (0, 1) and np.all(np.diff(values) == 1):
+    ahead = values - np.flatnonzero(is_used)
+    if max((ahead == 0).mean(), (ahead == 1).mean()) > 0.9:
         return True
-    if not POSITION.fullmatch(words) or len(np.unique(values)) < len(values):
+    if (
+        not POSITION.fullmatch(words)
+        or not is_whole(values)
+        or len(np.unique(values)) < len(values)
+    ):
         return False
     # A first column without a name may be a shuffled index, or just the first measurement.
-    return words != "column 0" or (values.min() in (0, 1) and np.ptp(values) == len(values) - 1)
+    return words != "column 0" or bool(values.min() >= 0 and values.max() <= len(numbers))

@@ -22,9 +22,8 @@ class Labels:
     codes: np.ndarray  # each row's index into `names`; -1 for a gap
     merged: list[str]  # the other spellings
 
-    @property
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
+    def counts(self, rows: np.ndarray | bool = True) -> np.ndarray:
+        return np.bincount(self.codes[rows & (self.codes >= 0)], minlength=len(self.names))
 
 
 def label_key(label: str, match_case: bool) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -27,15 +27,10 @@ UNIT = r"^(?:[-+(]?[$€£¥₹]? ?[-+]?[\d.,' ]*\d\)?) ?(?P<unit>[%°\pL][^\s]{
 
 
 @dataclass(frozen=True)
-class Parsed:
-    """A column as numbers. A cell that is NaN was either a gap or a stray word."""
-
-    values: np.ndarray
-    strays: pa.ChunkedArray
+class Numbers:
+    values: np.ndarray  # NaN where a cell holds no number
+    is_filled: np.ndarray  # false for gaps, infinities and the user's codes
     unsure: str | None = None  # a cell such as "1,234", where nothing tells the decimal mark
-
-
-NO_STRAYS = pa.chunked_array([], pa.string())
 
 
 def _pattern(mark: str) -> str:
@@ -69,15 +64,29 @@ def _likelier(by_point: np.ndarray, by_comma: np.ndarray) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def parse_numbers(column: pa.ChunkedArray, notation: Notation) -> Parsed:
-    """Each cell's value; NaN for gaps, infinities, the user's codes and stray words."""
-    parsed = _parse_text(column, notation) if is_text(column) else Parsed(_cast(column), NO_STRAYS)
+def parse_numbers(column: pa.ChunkedArray, notation: Notation) -> Numbers:
+    parsed = _parse_text(column, notation) if is_text(column) else _plain(_cast(column))
     gaps = np.isinf(parsed.values)
     for code in notation.missing:
         with suppress(ValueError):
             gaps |= parsed.values == float(code.replace(",", "."))
-    values = np.where(gaps, np.nan, parsed.values) if gaps.any() else parsed.values
-    return Parsed(values, parsed.strays, parsed.unsure)
+    if not gaps.any():
+        return parsed
+    values = np.where(gaps, np.nan, parsed.values)
+    return replace(parsed, values=values, is_filled=parsed.is_filled & ~gaps)
+
+
+def compact(column: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray:
+    """A long column of plain fractions as numbers, so that its text need not stay in memory."""
+    if len(column) < 10_000 or not is_text(column):
+        return column
+    has_fractions = matches(column[:100], r"-?\d*[.,]\d+").mean() > 0.5
+    values = _try_cast(column, mark) if has_fractions else None
+    return column if values is None else pa.chunked_array([values])
+
+
+def _plain(values: np.ndarray) -> Numbers:
+    return Numbers(values, ~np.isnan(values))
 
 
 def _cast(column: pa.ChunkedArray) -> np.ndarray:
@@ -95,17 +104,18 @@ def _try_cast(words: pa.ChunkedArray, mark: str | None) -> np.ndarray | None:
     return None
 
 
-def _parse_text(column: pa.ChunkedArray, notation: Notation) -> Parsed:
+def _parse_text(column: pa.ChunkedArray, notation: Notation) -> Numbers:
     """Cheapest way first: most columns are bare numbers, and most of the rest only add gaps."""
     if (values := _try_cast(column, notation.decimal)) is not None:
-        return Parsed(values, NO_STRAYS)
+        return _plain(values)
     words = text(column)
-    words = pc.if_else(is_gap(words, notation.missing), None, words)
+    gaps = is_gap(words, notation.missing)
+    words = pc.if_else(gaps, None, words)
     if (values := _try_cast(words, notation.decimal)) is not None:
-        return Parsed(values, NO_STRAYS)
-    values, unsure = _parse_spellings(words.fill_null(""), notation.decimal)
-    others = words.filter(np.isnan(values)).drop_null()
-    return Parsed(values, others.filter(~matches(others, INFINITY)), unsure)
+        return _plain(values)
+    words = words.fill_null("")
+    values, unsure = _parse_spellings(words, notation.decimal)
+    return Numbers(values, ~gaps & ~matches(words, INFINITY), unsure)
 
 
 def _parse_spellings(words: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, str | None]:

@@ -1,158 +1,90 @@
-"""Deciding what each input column is, from its own cells and name alone."""
+"""Deciding what an input column is, from its name and its cells in the training rows alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from regexp.data.columns.dates import looks_like_time, parse_clock, parse_dates
 from regexp.data.columns.identifiers import is_named_id, is_row_number
-from regexp.data.columns.labels import Labels, merge_notes, parse_labels
-from regexp.data.columns.numbers import Parsed, parse_numbers
-from regexp.data.columns.schema import Column, Notation
-from regexp.data.readers.cells import Declared, is_gap, is_text, matches, spread, text
-from regexp.data.readers.names import count, listing
-from regexp.errors import UserError
+from regexp.data.columns.measures import as_measure, as_numbers, fitted
+from regexp.data.columns.parsing import Parser
+from regexp.data.columns.schema import Column
+from regexp.data.readers.cells import matches, spread, text
+from regexp.data.readers.names import count
+from regexp.data.readers.reading import Reading
 
-MAX_LEVELS = 64
+FEW_LEVELS = 64
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A row of columns.csv, with the column's encoding if it is an input."""
+    """A column's encoding, or None if it is ignored, with the reason for columns.csv."""
 
-    role: str
-    reason: str
-    n_missing: int
-    column: Column | None = None
-    notes: tuple[str, ...] = ()
+    column: Column | None
+    reason: str = ""
 
 
-def ignored(reason: str, n_missing: int) -> Verdict:
-    return Verdict("ignored", reason, n_missing)
-
-
-def judge(name: str, cells: pa.ChunkedArray, notation: Notation, dayfirst: bool | None) -> Verdict:
+def judge(parser: Parser, rows: np.ndarray, reading: Reading) -> Verdict:
     """The role of a column that the user said nothing about."""
-    parsed = sure_numbers(name, cells, notation)
-    if not is_numeric(parsed):
-        timed = as_time(name, cells, notation, dayfirst)
-        verdict = timed[0] if timed else _as_text(name, cells, notation)
-        is_mixed = verdict.role == "ignored" and np.isfinite(parsed.values).mean() > 0.5
-        return replace(verdict, reason="numbers mixed with words") if is_mixed else verdict
-    values = parsed.values[np.isfinite(parsed.values)]
-    n_missing = len(cells) - len(values)
-    if 10 * n_missing < len(cells) and is_row_number(name, values):
-        return ignored("row number", n_missing)
-    if len(values) and is_named_id(name, values):
-        n_ids = len(np.unique(values))
-        if n_ids > min(MAX_LEVELS, len(values) / 2):
-            return ignored("identifier", n_missing)
-        return as_category(name, parse_labels(cells, notation), "named like an identifier")
-    return as_number(name, parsed)
+    if parser.declared == "index":
+        return Verdict(None, "index")
+    if parser.declared == "category":
+        return as_category(parser, rows, reading)
+    column = None if is_coded(parser, rows) else as_measure(parser, rows)
+    if column is None:
+        why_not = None if reading.as_is else _why_no_category(parser, rows)
+        return Verdict(None, why_not) if why_not else as_category(parser, rows, reading)
+    if column.kind == "numeric" and not reading.as_is:
+        numbers = parser.values(column).numbers
+        if is_row_number(parser.name, numbers, rows):
+            return Verdict(None, "row number")
+        ids = numbers[rows & np.isfinite(numbers)]
+        if len(ids) and is_named_id(parser.name, ids):
+            if len(pd.unique(ids)) > min(FEW_LEVELS, len(ids) / 2):
+                return Verdict(None, "identifier")
+            return as_category(parser, rows, reading, "named like an identifier")
+    return as_input(column, parser, rows, reading)
 
 
-def is_labels_by_type(cells: pa.ChunkedArray, declared: Declared | None) -> bool:
-    """A category, or strings of digits, which a frame holds as text only on purpose."""
-    return declared == "category" or (declared == "string" and matches(text(cells), r"-?\d*").all())
+def is_coded(parser: Parser, rows: np.ndarray) -> bool:
+    """Whether the cells are labels, though they are written in digits."""
+    if parser.declared != "string":
+        return False
+    # A frame holds plain whole numbers as text only on purpose.
+    return bool(matches(text(parser.cells.filter(rows)), r"-?\d*").all())
 
 
-def sure_numbers(name: str, cells: pa.ChunkedArray, notation: Notation) -> Parsed:
-    """The column as numbers, unless it is numeric and its decimal mark is anybody's guess."""
-    parsed = parse_numbers(cells, notation)
-    if parsed.unsure and is_numeric(parsed):
-        raise UserError(
-            f'"{parsed.unsure}" in the column "{name}" may have a decimal mark or a thousands '
-            "separator, and no other cell tells. Set dataset.decimal=point or "
-            "dataset.decimal=comma."
-        )
-    return parsed
-
-
-def is_numeric(parsed: Parsed) -> bool:
-    """Whether the words among the numbers are strays, and not levels such as "3+"."""
-    if not (n_strays := len(parsed.strays)):
-        return True
-    values = parsed.values[np.isfinite(parsed.values)]
-    if len(values) >= 3 and n_strays <= max(1, len(values) / 100):
-        return True
-    is_measured = len(values) > 10 and len(np.unique(values)) > 10
-    return is_measured and (n_strays <= len(values) / 9 or len(parsed.strays.unique()) <= 3)
-
-
-def stray_notes(name: str, strays: pa.ChunkedArray) -> tuple[str, ...]:
-    if not len(strays):
-        return ()
-    words = listing(strays.unique().to_pylist(), 3)
-    return (f'In "{name}", {count(len(strays), "cell")} that would not read became gaps: {words}.',)
-
-
-def as_number(name: str, parsed: Parsed, reason: str = "") -> Verdict:
-    values = parsed.values[np.isfinite(parsed.values)]
-    n_missing = len(parsed.values) - len(values)
-    if not len(values):
-        return ignored("empty", n_missing)
-    if not n_missing and values.min() == values.max():
-        return ignored("constant", 0)
-    strays = tuple(parsed.strays.unique()[:20].to_pylist()) if len(parsed.strays) else ()
-    column = Column(name, flags_gaps=n_missing > 0, sizes=_sizes(values), strays=strays)
-    return Verdict("numeric", reason, n_missing, column, stray_notes(name, parsed.strays))
-
-
-def _sizes(values: np.ndarray) -> tuple[float, float] | None:
-    sizes = np.abs(values[values != 0])
-    return (float(sizes.min()), float(sizes.max())) if len(sizes) else None
-
-
-def as_time(
-    name: str, cells: pa.ChunkedArray, notation: Notation, dayfirst: bool | None
-) -> tuple[Verdict, np.ndarray] | None:
-    """The verdict and the values, if nearly every cell is a date or a time of day."""
-    if not is_text(cells) or not looks_like_time(cells):
-        return None
-    words = text(cells)
-    is_filled = ~is_gap(words, notation.missing)
-    dates, enough = parse_dates(cells, dayfirst), 0.9 * is_filled.sum() - 1
-    if dates.is_mixed:
-        raise UserError(
-            f'The column "{name}" has dates with the day first and dates with the month first. '
-            f"Write them one way, such as 2024-01-31, or set dataset.drop={name}."
-        )
-    values, column = dates.values, Column(name, "date", dayfirst=dates.dayfirst)
-    if np.isfinite(values).sum() < max(enough, 1):
-        values, column = parse_clock(cells), Column(name, "clock")
-    elif dates.unsure:
-        raise UserError(
-            f'"{dates.unsure}" in the column "{name}" may have the day or the month first, and no '
-            "other cell tells. Set dataset.dayfirst=true or dataset.dayfirst=false."
-        )
-    if np.isfinite(values).sum() < max(enough, 1):
-        return None
-    parsed = Parsed(np.where(is_filled, values, np.nan), words.filter(is_filled & np.isnan(values)))
-    return _timed(as_number(name, parsed), column), parsed.values
-
-
-def _timed(verdict: Verdict, column: Column) -> Verdict:
-    if verdict.column is None:
-        return verdict
+def as_input(
+    column: Column, parser: Parser, rows: np.ndarray, reading: Reading, why: str = ""
+) -> Verdict:
+    """Numbers or times, unless there is nothing to learn from them."""
+    column = fitted(column, parser.values(column), rows)
+    if not reading.as_is and not column.varies:
+        return Verdict(None, "constant" if column.span else "empty")
     order = {True: "day first", False: "month first", None: ""}[column.dayfirst]
-    reason = "time of day" if column.kind == "clock" else order
-    column = replace(verdict.column, kind=column.kind, dayfirst=column.dayfirst)
-    return replace(verdict, role="date", reason=reason, column=column)
+    return Verdict(column, why or ("time of day" if column.kind == "clock" else order))
 
 
-def _as_text(name: str, cells: pa.ChunkedArray, notation: Notation) -> Verdict:
-    if len(cells.unique()) > max(1000, 0.9 * len(cells)):  # spare a million labels the sorting
-        return ignored("identifier or free text", int(is_gap(text(cells)).sum()))
-    labels = parse_labels(cells, notation)
-    counts, n_levels = labels.counts, len(labels.names)
-    n_filled = int(counts.sum())
+def _why_no_category(parser: Parser, rows: np.ndarray) -> str | None:
+    cells = parser.cells.filter(rows)
+    # Counting different cells first spares a million labels the sorting.
+    if len(cells.unique()) > max(1000, 0.9 * len(cells)) or _rarely_repeat(parser, rows):
+        n_numbers = len(parser.values(as_numbers(parser, rows)).finite(rows))
+        return (
+            "numbers mixed with words"
+            if len(cells) / 2 < n_numbers < parser.is_filled[rows].sum()
+            else "identifier or free text"
+        )
+    is_many = np.count_nonzero(parser.labels.counts(rows)) > FEW_LEVELS
+    return "free text" if is_many and _is_prose(cells) else None
+
+
+def _rarely_repeat(parser: Parser, rows: np.ndarray) -> bool:
+    counts = parser.labels.counts(rows)
+    n_levels, n_filled = np.count_nonzero(counts), counts.sum()
     is_sparse = 2 * n_levels > n_filled and 4 * counts[counts >= 5].sum() < n_filled
-    if (is_sparse and n_levels > 20) or n_levels == n_filled >= 5:
-        return ignored("identifier or free text", len(cells) - n_filled)
-    if n_levels > MAX_LEVELS and _is_prose(cells):
-        return ignored("free text", len(cells) - n_filled)
-    return as_category(name, labels)
+    return bool((is_sparse and n_levels > 20) or n_levels == n_filled >= 5)
 
 
 def _is_prose(cells: pa.ChunkedArray) -> bool:
@@ -160,14 +92,15 @@ def _is_prose(cells: pa.ChunkedArray) -> bool:
     return sum(sample) > 6 * len(sample)
 
 
-def as_category(name: str, labels: Labels, why: str = "") -> Verdict:
+def as_category(parser: Parser, rows: np.ndarray, reading: Reading, why: str = "") -> Verdict:
     """One indicator for each of the commonest levels, and one for all the rest."""
-    n_missing, n_levels = int((labels.codes < 0).sum()), len(labels.names)
-    if n_levels == 0 or (n_levels == 1 and not n_missing):
-        return ignored("constant" if n_levels else "empty", n_missing)
-    pools = n_levels > MAX_LEVELS
-    kept = np.sort(np.argsort(-labels.counts, kind="stable")[: MAX_LEVELS - pools])
-    column = Column(name, "categorical", levels=tuple(labels.names[i] for i in kept), pools=pools)
-    pooled = f"the rarest {n_levels - len(kept):,} pooled" if pools else ""
-    reason = ", ".join(filter(None, [why, count(n_levels, "level"), pooled]))
-    return Verdict("categorical", reason, n_missing, column, tuple(merge_notes(name, labels)))
+    counts = parser.labels.counts(rows)
+    n_levels = int(np.count_nonzero(counts))
+    if n_levels == 0 or (counts.max() == rows.sum() and not reading.as_is):
+        return Verdict(None, "constant" if n_levels else "empty")
+    n_kept = n_levels if n_levels <= FEW_LEVELS else FEW_LEVELS - 1
+    kept = np.sort(np.argsort(-counts, kind="stable")[:n_kept])
+    levels = tuple(parser.labels.names[i] for i in kept)
+    column = Column(parser.name, "categorical", levels=levels, pools=n_kept < n_levels)
+    pooled = f"the rarest {n_levels - n_kept:,} pooled" if column.pools else ""
+    return Verdict(column, ", ".join(filter(None, [why, count(n_levels, "level"), pooled])))

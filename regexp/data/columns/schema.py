@@ -38,11 +38,22 @@ class Column:
     dayfirst: bool | None = None
     sizes: tuple[float, float] | None = None  # the range of nonzero |values|, to settle "1,234"
     strays: tuple[str, ...] = ()  # words that training read as gaps
+    span: tuple[float, float] | None = None  # the least and the greatest value in training
+
+    @property
+    def varies(self) -> bool:
+        if self.span is None:
+            return len(self.levels) > 1 or self.pools
+        return self.flags_gaps or self.span[0] < self.span[1]
 
     @property
     def features(self) -> list[Feature]:
         values = [] if self.kind == "categorical" else [Feature(self.name, self.name, True)]
-        levels = [*self.levels, *["(other)"] * self.pools, *["(missing)"] * self.flags_gaps]
+        levels = list(self.levels)
+        if self.pools:
+            levels.append("(other)")
+        if self.flags_gaps:
+            levels.append("(missing)")
         return values + [Feature(f"{self.name}={level}", self.name, False) for level in levels]
 
 

@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from regexp.data.columns.identifiers import is_whole
 from regexp.data.columns.labels import Labels, merge_notes, parse_labels, recode
-from regexp.data.columns.numbers import Parsed, parse_numbers
-from regexp.data.columns.roles import is_numeric, stray_notes, sure_numbers
+from regexp.data.columns.measures import as_numbers, is_numeric
+from regexp.data.columns.parsing import Parser
+from regexp.data.columns.roles import is_coded
 from regexp.data.columns.schema import Notation, Schema
 from regexp.data.readers.cells import GAP_WORDS, text
 from regexp.data.readers.names import listing
+from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
 
 MAX_CLASSES = 1000
@@ -22,6 +24,7 @@ NO_LABEL = tuple(word for word in GAP_WORDS if word not in ("none", "missing", "
 
 @dataclass(frozen=True)
 class Target:
+    names: tuple[str, ...]
     y: np.ndarray  # (rows, outputs) with NaN for gaps, or (rows,) class indices with -1
     classes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -32,43 +35,47 @@ class Target:
         return (self.y < 0)[:, None] if self.classes else np.isnan(self.y)
 
 
-def read_target(
-    columns: dict[str, pa.ChunkedArray], task: str, notation: Notation, as_is: bool
-) -> Target:
-    parsed = {name: sure_numbers(name, cells, notation) for name, cells in columns.items()}
-    if len(columns) > 1 and task == "classification":
+def read_target(parsers: list[Parser], reading: Reading) -> Target:
+    """The task is decided on all rows, as the split needs the classes."""
+    if len(parsers) > 1 and reading.task == "classification":
         raise UserError("dataset.task=classification takes one dataset.target. Name just one.")
-    if len(columns) > 1 or task == "regression":
-        return _as_numbers(parsed)
-    ((name, numbers),) = parsed.items()
-    if not is_numeric(numbers):
-        return _as_classes(name, _word_labels(columns[name], notation))
-    levels = pd.unique(numbers.values[np.isfinite(numbers.values)])
-    if len(levels) == 2 or task == "classification":
-        labels = _number_labels(columns[name], numbers.values)
-        return _as_classes(name, labels, stray_notes(name, numbers.strays), as_is)
+    if len(parsers) > 1 or reading.task == "regression":
+        return _as_outputs(parsers)
+    (parser,) = parsers
+    name, rows = parser.name, parser.all_rows
+    values = parser.values(as_numbers(parser, rows))
+    if is_coded(parser, rows) or not is_numeric(values, rows):
+        return _as_classes(name, _word_labels(parser.cells, parser.notation), reading)
+    levels = pd.unique(values.finite(rows))
+    if len(levels) == 2 or reading.task == "classification" or parser.declared == "category":
+        labels = _number_labels(parser.cells, values.numbers)
+        return _as_classes(name, labels, reading, *values.stray_notes(name))
     if 2 < len(levels) <= 20 and is_whole(levels):
         note = (
             f'"{name}" has only {len(levels)} whole values, and was read as a number. '
             "If they are classes, set dataset.task=classification."
         )
-        return _as_numbers(parsed, (note,))
-    return _as_numbers(parsed)
+        return _as_outputs(parsers, note)
+    return _as_outputs(parsers)
 
 
-def _as_numbers(parsed: dict[str, Parsed], notes: tuple[str, ...] = ()) -> Target:
-    for name, numbers in parsed.items():
-        values = numbers.values[np.isfinite(numbers.values)]
-        if not is_numeric(numbers) and len(numbers.strays) >= len(values):
+def _as_outputs(parsers: list[Parser], *notes: str) -> Target:
+    y = []
+    for parser in parsers:
+        rows = parser.all_rows
+        values = parser.values(as_numbers(parser, rows))
+        numbers = values.finite(rows)
+        if not is_numeric(values, rows) and values.is_stray.sum() >= len(numbers):
             raise UserError(
-                f"dataset.target={name} must be numeric for a regression, and it has "
-                f"{listing(numbers.strays.unique().to_pylist())}. For classes, name one target "
+                f"dataset.target={parser.name} must be numeric for a regression, and it has "
+                f"{listing(values.strays())}. For classes, name one target "
                 "and set dataset.task=classification."
             )
-        if not len(values) or values.min() == values.max():
-            raise _nothing_to_learn(name, [f"{value:g}" for value in values[:1]])
-        notes += stray_notes(name, numbers.strays)
-    return Target(np.column_stack([numbers.values for numbers in parsed.values()]), (), notes)
+        if not len(numbers) or numbers.min() == numbers.max():
+            raise _nothing_to_learn(parser.name, [f"{number:g}" for number in numbers[:1]])
+        y.append(values.numbers)
+        notes = (*notes, *values.stray_notes(parser.name))
+    return Target(tuple(parser.name for parser in parsers), np.column_stack(y), (), notes)
 
 
 def _nothing_to_learn(name: str, values: list[str], need: str = "at least two") -> UserError:
@@ -96,28 +103,24 @@ def _number_labels(cells: pa.ChunkedArray, values: np.ndarray) -> Labels:
     return Labels(text(cells.take(rows[first])).to_pylist(), codes, [])
 
 
-def _as_classes(
-    name: str, labels: Labels, notes: tuple[str, ...] = (), as_is: bool = False
-) -> Target:
-    n_classes, n_rows = len(labels.names), int(labels.counts.sum())
+def _as_classes(name: str, labels: Labels, reading: Reading, *notes: str) -> Target:
+    n_classes, n_rows = len(labels.names), int(labels.counts().sum())
     if n_classes < 2:
         raise _nothing_to_learn(name, labels.names, "more than one class")
-    if n_classes > min(MAX_CLASSES, n_rows if as_is else max(10, n_rows / 2)):
+    if n_classes > min(MAX_CLASSES, n_rows if reading.as_is else max(10, n_rows / 2)):
         raise UserError(
             f"dataset.target={name} has {n_classes:,} different labels in {n_rows:,} rows, such "
             f"as {listing(labels.names[:3])}: too many for classes. Choose another column, or set "
             "dataset.task=regression if they are numbers."
         )
-    return Target(labels.codes, tuple(labels.names), (*notes, *merge_notes(name, labels)))
+    return Target((name,), labels.codes, tuple(labels.names), (*notes, *merge_notes(name, labels)))
 
 
-def target_like(columns: list[pa.ChunkedArray], schema: Schema, notation: Notation) -> Target:
-    """Another file's target, in training's terms. A class that training never saw is a gap."""
-    if not schema.classes:
-        return Target(np.column_stack([parse_numbers(c, notation).values for c in columns]))
-    labels = parse_labels(columns[0], notation)
+def classes_like(parser: Parser, schema: Schema) -> Target:
+    """Another table's classes, in training's terms. A class that training never saw is a gap."""
+    labels, notation = parser.labels, parser.notation
     codes = recode(labels, schema.classes, notation)
     is_new = codes == len(schema.classes)
     new = [labels.names[i] for i in np.unique(labels.codes[is_new])]
     notes = (f"Training had no class {listing(new)}, so such rows count as gaps.",) if new else ()
-    return Target(np.where(is_new, -1, codes), schema.classes, notes)
+    return Target(schema.targets, np.where(is_new, -1, codes), schema.classes, notes)

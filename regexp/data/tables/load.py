@@ -1,75 +1,114 @@
-"""Reading the table that training learns from."""
+"""The table that training learns from: read once, and encoded as its training rows decide."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from regexp.data.columns import assignment
 from regexp.data.columns.assignment import CATEGORICAL, DROP, NUMERIC, SPLIT, TARGET, WEIGHTS
-from regexp.data.columns.numbers import decimal_mark
-from regexp.data.columns.roles import Verdict, is_labels_by_type
+from regexp.data.columns.numbers import compact, decimal_mark
+from regexp.data.columns.parsing import Parser
+from regexp.data.columns.roles import Verdict
 from regexp.data.columns.schema import Notation, Schema, task_of
 from regexp.data.columns.target import read_target
 from regexp.data.readers.cells import Cells, matches, spread, text
 from regexp.data.readers.files import Origin, name_of, read_origin
 from regexp.data.readers.names import listing
 from regexp.data.readers.reading import Reading
-from regexp.data.tables.table import Draft, Table
+from regexp.data.tables.encoding import build_x
+from regexp.data.tables.table import Draft, Named, Table
 from regexp.errors import UserError
 
 
 def load_table(origin: Origin, reading: Reading) -> Table:
-    """Read a file, decide what each column is, and encode it."""
-    table = _draft(origin, reading).finish()
-    _require_variety(table)
-    pa.default_memory_pool().release_unused()  # the cells took more room than x does
-    if table.split_key is not None and reading.split_kind == "group":
-        return replace(table, split_key=table.split_key.astype(np.int64))
-    return table
+    """Read a table, and encode it as all its rows decide."""
+    return Encoder(origin, reading).fit()
 
 
-def _draft(origin: Origin, reading: Reading) -> Draft:
-    wanted = [name for names in assignment.named_columns(reading).values() for name in names]
-    cells = read_origin(origin, reading, wanted)
-    _require_columns(cells, name_of(origin))
-    keys = assignment.assign(cells, reading)
-    targets = {name: cells.columns[name] for name, key in keys.items() if key == TARGET}
-    if not reading.target:
-        note = f"The target is the last column, {listing([*targets])}. Set dataset.target if not."
-        cells = replace(cells, notes=(*cells.notes, note))
-    decimal = _decimal(cells, keys, reading)
-    notation = Notation(decimal, reading.missing, reading.match_case, cells.delimiter)
-    target = read_target(targets, _task(targets, cells, reading), notation, reading.as_is)
-    verdicts = _judge_inputs(cells, keys, notation, reading)
-    extras = _extras(cells, keys, notation, reading)
-    schema = Schema(
-        task=task_of(target.classes),
-        targets=tuple(targets),
-        classes=target.classes,
-        inputs=tuple(verdict.column for verdict in verdicts.values() if verdict.column),
-        notation=notation,
-        weights=extras["weights"][0] if "weights" in extras else None,
-        unnamed=() if cells.has_header else tuple(cells.columns),
-        encoding=reading.encoding,
-    )
-    return Draft(cells, schema, notation, target, verdicts, extras)
+class Encoder:
+    """`draft` has all that a split needs. `fit` then types and encodes the inputs."""
+
+    def __init__(self, origin: Origin, reading: Reading) -> None:
+        wanted = [name for names in assignment.named_columns(reading).values() for name in names]
+        cells = read_origin(origin, reading, wanted)
+        _require_table(cells, name_of(origin))
+        self.reading, self.keys = reading, assignment.assign(cells, reading)
+        decimal = _decimal(cells, self.keys, reading)
+        self.notation = Notation(decimal, reading.missing, reading.match_case, cells.delimiter)
+        for name in [name for name in cells.columns if name not in self.keys]:
+            cells.columns[name] = compact(cells.columns[name], decimal)
+        self.draft = self._draft(cells)
+        self._encoded: dict[object, np.ndarray] = {}  # so that splits which agree share one x
+
+    def fit(self, train: np.ndarray | None = None) -> Table:
+        """The table, in the encoding that the rows at `train` among `draft.rows` decide."""
+        draft, verdicts = self.draft, self._judge(train)
+        inputs = tuple(verdict.column for verdict in verdicts.values() if verdict.column)
+        if not any(column.varies or not self.reading.as_is for column in inputs):
+            raise _no_inputs(verdicts)
+        schema = Schema(
+            task=task_of(draft.target.classes),
+            targets=draft.target.names,
+            classes=draft.target.classes,
+            inputs=inputs,
+            notation=self.notation,
+            weights=draft.weights.name if draft.weights else None,
+            unnamed=() if draft.cells.has_header else tuple(draft.parsers),
+            encoding=self.reading.encoding,
+        )
+        values = {column.name: draft.parsers[column.name].values(column) for column in inputs}
+        layout = tuple(replace(column, sizes=None, span=None, strays=()) for column in inputs)
+        if layout not in self._encoded:
+            self._encoded[layout] = build_x(schema, values, draft.rows)
+        reasons = {name: verdict.reason for name, verdict in verdicts.items()}
+        return draft.table(schema, values, reasons, self._encoded[layout])
+
+    def plain_inputs(self) -> list[np.ndarray]:
+        """One number for each input of each row, by which to find copies before any split."""
+        columns = (verdict.column for verdict in self._judge(None).values() if verdict.column)
+        numbers = [self.draft.parsers[column.name].values(column).numbers for column in columns]
+        is_whole = len(self.draft.rows) == self.draft.cells.n_rows
+        return numbers if is_whole else [each[self.draft.rows] for each in numbers]
+
+    def _judge(self, train: np.ndarray | None) -> dict[str, Verdict]:
+        rows = np.full(self.draft.cells.n_rows, train is None)
+        if train is not None:
+            rows[self.draft.rows[train]] = True
+        return {
+            name: assignment.judge_input(parser, self.keys.get(name), rows, self.reading)
+            for name, parser in self.draft.parsers.items()
+            if self.keys.get(name) not in (TARGET, WEIGHTS)
+        }
+
+    def _draft(self, cells: Cells) -> Draft:
+        reading, weights, split_key = self.reading, None, None
+        parsers = {
+            name: Parser(name, column, self.notation, reading.dayfirst, cells.declared.get(name))
+            for name, column in cells.columns.items()
+        }
+        target = read_target([parsers[n] for n, key in self.keys.items() if key == TARGET], reading)
+        if not reading.target:
+            note = f"The target is the last column, {listing(target.names)}. Set {TARGET} if not."
+            cells = replace(cells, notes=(*cells.notes, note))
+        for name, key in self.keys.items():
+            if key == WEIGHTS:
+                weights = Named(name, assignment.read_weights(parsers[name]))
+            elif key == SPLIT and reading.split_kind != "random":
+                split_key = Named(name, assignment.read_split_key(parsers[name], reading))
+        draft = Draft(cells, parsers, target, weights, split_key)
+        _require_variety(draft)
+        return draft
 
 
-def _require_columns(cells: Cells, source: str) -> None:
+def _require_table(cells: Cells, source: str) -> None:
     if cells.n_rows == 1:
         raise UserError(f"{source} has one row, and nothing can be learned from 1 sample.")
     if len(cells.columns) < 2:
+        way_out = " If it has more, set dataset.delimiter." if cells.delimiter else ""
         raise UserError(
             f"{source} has only the column {listing([*cells.columns])}, and a table needs a "
-            "target and an input. If it has more, set dataset.delimiter."
+            f"target and an input.{way_out}"
         )
-
-
-def _task(targets: dict[str, pa.ChunkedArray], cells: Cells, reading: Reading) -> str:
-    is_labels = [is_labels_by_type(c, cells.declared.get(name)) for name, c in targets.items()]
-    return "classification" if reading.task == "auto" and is_labels == [True] else reading.task
 
 
 def _decimal(cells: Cells, keys: dict[str, str], reading: Reading) -> str | None:
@@ -85,46 +124,20 @@ def _decimal(cells: Cells, keys: dict[str, str], reading: Reading) -> str | None
     return None if has_commas else "."
 
 
-def _judge_inputs(
-    cells: Cells, keys: dict[str, str], notation: Notation, reading: Reading
-) -> dict[str, Verdict]:
-    verdicts = {
-        name: assignment.judge_input(
-            name, column, keys.get(name), cells.declared.get(name), notation, reading
-        )
-        for name, column in cells.columns.items()
-        if keys.get(name) not in (TARGET, WEIGHTS)
-    }
-    if not any(verdict.column for verdict in verdicts.values()):
-        raise _no_inputs([f'"{name}": {verdict.reason}' for name, verdict in verdicts.items()])
-    return verdicts
-
-
-def _no_inputs(reasons: Sequence[str]) -> UserError:
+def _no_inputs(verdicts: dict[str, Verdict]) -> UserError:
+    reasons = [f'"{name}": {"constant" if v.column else v.reason}' for name, v in verdicts.items()]
     why = f" ({'; '.join(reasons[:6])})" if reasons else ""
     return UserError(
-        f"No column is left as an input{why}. To use an ignored column, name it in {NUMERIC} or "
-        f"{CATEGORICAL}."
+        f"No column is left as an input{why}. To use an ignored column that varies, name it in "
+        f"{NUMERIC} or {CATEGORICAL}."
     )
 
 
-def _extras(
-    cells: Cells, keys: dict[str, str], notation: Notation, reading: Reading
-) -> dict[str, tuple[str, np.ndarray]]:
-    extras = {}
-    for name, key in keys.items():
-        column = cells.columns[name]
-        if key == WEIGHTS:
-            extras["weights"] = name, assignment.read_weights(name, column, notation)
-        elif key == SPLIT and reading.split_kind != "random":
-            extras["split"] = name, assignment.read_split_key(name, column, notation, reading)
-    return extras
-
-
-def _require_variety(table: Table) -> None:
+def _require_variety(draft: Draft) -> None:
     """Dropping rows for their weight or split key may have left the target constant."""
-    if np.all(table.y == table.y[0]):
+    y = draft.target.y[draft.rows]
+    if np.all(y == y[0]):
         raise UserError(
-            f"{TARGET}={','.join(table.schema.targets)} has one value in the rows that are "
+            f"{TARGET}={','.join(draft.target.names)} has one value in the rows that are "
             "complete, and a target needs at least two. Fill in the gaps of the other rows."
         )

@@ -1,16 +1,19 @@
 """A table as arrays: the rows that can be used, and an account of how it was read."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from regexp.data.columns.roles import Verdict
-from regexp.data.columns.schema import Notation, Schema
+from regexp.data.columns.labels import merge_notes
+from regexp.data.columns.parsing import Parser, Values
+from regexp.data.columns.schema import Schema
 from regexp.data.columns.target import Target
 from regexp.data.readers.cells import Cells, count_copies
 from regexp.data.readers.names import count, listing
-from regexp.data.tables.encoding import build_x
 from regexp.errors import UserError
 
 
@@ -20,7 +23,7 @@ class Table:
     x: np.ndarray  # (rows, features), unscaled; NaN for gaps in numeric features
     y: np.ndarray  # (rows, outputs) floats, or (rows,) indices into schema.classes
     weights: np.ndarray | None
-    split_key: np.ndarray | None  # group indices, or floats that sort in time order
+    split_key: np.ndarray | None  # numbers that stand for groups, or that sort in time order
     source_rows: np.ndarray  # each row's zero-based position among the file's data rows
     columns: pd.DataFrame  # column, role, reason, missing
     n_dropped: int
@@ -28,59 +31,95 @@ class Table:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+class Named(NamedTuple):
+    name: str
+    numbers: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Draft:
-    """A table whose columns are read, with all its rows still in."""
+    """A table whose target, weights and split key are read, and whose inputs are still cells."""
 
     cells: Cells
-    schema: Schema
-    notation: Notation
+    parsers: dict[str, Parser]
     target: Target
-    verdicts: dict[str, Verdict]  # of the columns that are inputs or ignored
-    extras: dict[str, tuple[str, np.ndarray]] = field(default_factory=dict)  # role: name, values
+    weights: Named | None
+    split_key: Named | None
 
-    def finish(self) -> Table:
-        """Drop the rows that lack a target, a weight or a split key, and encode the rest."""
-        needed = self._needed()
-        rows = np.flatnonzero(~np.any([gaps for _, gaps in needed.values()], axis=0))
-        if not len(rows):
-            raise UserError(f"No row has a usable value in {listing([*needed])}. Check the file.")
-        extras = {role: values[rows] for role, (_, values) in self.extras.items()}
-        verdicts = self.verdicts | {
-            name: Verdict(role, self.schema.task * (role == "target"), int(gaps.sum()))
-            for name, (role, gaps) in needed.items()
+    @cached_property
+    def needed(self) -> dict[str, tuple[str, np.ndarray]]:
+        """The role and the gaps of each column that a row cannot do without."""
+        gaps = zip(self.target.names, self.target.gaps.T, strict=True)
+        extras = {"weights": self.weights, "split": self.split_key}
+        return {name: ("target", gap) for name, gap in gaps} | {
+            extra.name: (role, np.isnan(extra.numbers)) for role, extra in extras.items() if extra
         }
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The positions of the rows that have a target, a weight and a split key."""
+        rows = np.flatnonzero(~np.any([gaps for _, gaps in self.needed.values()], axis=0))
+        if not len(rows):
+            raise UserError(f"No row has a usable value in {listing([*self.needed])}. Check it.")
+        return rows
+
+    @cached_property
+    def n_duplicates(self) -> int:
+        return count_copies(self.cells.columns.values(), self.rows)
+
+    def kept(self, extra: Named | None) -> np.ndarray | None:
+        return extra.numbers[self.rows] if extra else None
+
+    def table(
+        self, schema: Schema, values: dict[str, Values], reasons: dict[str, str], x: np.ndarray
+    ) -> Table:
+        """`values` are those of the inputs, and `reasons` say why each column has its role."""
         return Table(
-            schema=self.schema,
-            x=build_x(self.cells.columns, self.schema, self.notation, rows),
-            y=self.target.y[rows],
-            weights=extras.get("weights"),
-            split_key=extras.get("split"),
-            source_rows=rows,
-            columns=_report({name: verdicts[name] for name in self.cells.columns}),
-            n_dropped=self.cells.n_rows - len(rows),
-            n_duplicates=count_copies(self.cells.columns.values(), rows),
-            notes=self._notes(needed),
+            schema=schema,
+            x=x,
+            y=self.target.y[self.rows],
+            weights=self.kept(self.weights),
+            split_key=self.kept(self.split_key),
+            source_rows=self.rows,
+            columns=pd.DataFrame(
+                self._report(schema, values, reasons),
+                columns=["column", "role", "reason", "missing"],
+            ),
+            n_dropped=self.cells.n_rows - len(self.rows),
+            n_duplicates=self.n_duplicates,
+            notes=self._notes(schema, values),
         )
 
-    def _needed(self) -> dict[str, tuple[str, np.ndarray]]:
-        """The role and the gaps of each column that a row cannot do without."""
-        gaps = zip(self.schema.targets, self.target.gaps.T, strict=True)
-        extras = {name: (role, np.isnan(values)) for role, (name, values) in self.extras.items()}
-        return {name: ("target", gap) for name, gap in gaps} | extras
+    def _report(
+        self, schema: Schema, values: dict[str, Values], reasons: dict[str, str]
+    ) -> Iterator[tuple[str, str, str, int]]:
+        kinds = {column.name: column.kind for column in schema.inputs}
+        for name, parser in self.parsers.items():
+            if name in self.needed:
+                role, gaps = self.needed[name]
+            elif name in kinds:
+                role = kinds[name] if kinds[name] in ("numeric", "categorical") else "date"
+                gaps = np.isnan(values[name].numbers)
+            else:
+                role, gaps = "ignored", ~parser.is_filled
+            reason = schema.task if role == "target" else reasons.get(name, "")
+            yield name, role, "" if role == "split" else reason, int(gaps.sum())
 
-    def _notes(self, needed: dict[str, tuple[str, np.ndarray]]) -> tuple[str, ...]:
+    def _notes(self, schema: Schema, values: dict[str, Values]) -> tuple[str, ...]:
         drops = [
             f'Dropped {count(int(gaps.sum()), "row")} with no usable value in "{name}".'
-            for name, (_, gaps) in needed.items()
+            for name, (_, gaps) in self.needed.items()
             if gaps.any()
         ]
-        inputs = [note for verdict in self.verdicts.values() for note in verdict.notes]
-        if len(inputs) > 6:
-            inputs[5:] = [f"{len(inputs) - 5} more columns had cells like these."]
-        return (*self.cells.notes, *self.target.notes, *drops, *inputs)
+        inputs = []
+        for column in schema.inputs:
+            inputs += values[column.name].stray_notes(column.name)
+            if column.kind == "categorical":
+                inputs += merge_notes(column.name, self.parsers[column.name].labels)
+        return (*self.cells.notes, *self.target.notes, *drops, *abridged(inputs))
 
 
-def _report(verdicts: dict[str, Verdict]) -> pd.DataFrame:
-    rows = [(name, v.role, v.reason, v.n_missing) for name, v in verdicts.items()]
-    return pd.DataFrame(rows, columns=["column", "role", "reason", "missing"])
+def abridged(notes: list[str]) -> list[str]:
+    if len(notes) <= 6:
+        return notes
+    return [*notes[:5], f"{len(notes) - 5} more columns had cells like these."]

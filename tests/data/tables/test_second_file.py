@@ -111,6 +111,12 @@ def test_every_row_that_could_be_data_gets_a_prediction(body, areas, load, write
 
 
 def test_unseen_levels_and_stray_words_are_noted(schema, write):
-    frame = read_cells(write("area,rate,zone,sold\n1,2,99,\nTBD,2,20,\n"), schema)
+    frame = read_cells(write("area,rate,zone,sold\n900,2,99,\nTBD,2,20,\n"), schema)
     stray, unseen = surprises(frame, schema)
     assert "TBD" in stray and '"zone"' in unseen and "1 row" in unseen
+
+
+def test_rows_outside_the_training_range_are_counted(schema):
+    frame = pd.DataFrame({"area": [800, 2501, 799, 900], "rate": [1, 9, 1, None], "zone": 20})
+    (note,) = surprises(frame.assign(sold="1900-01-14"), schema)
+    assert '2 of 4 rows, in "area", "rate"' in note

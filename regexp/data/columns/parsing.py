@@ -1,0 +1,84 @@
+"""A column's cells as numbers, labels or times. The slow work is done once, for all rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from regexp.data.columns.dates import Dates, parse_clock, parse_dates
+from regexp.data.columns.labels import Labels, parse_labels, recode
+from regexp.data.columns.numbers import Numbers, parse_numbers
+from regexp.data.columns.schema import Column, Notation
+from regexp.data.readers.cells import Declared, is_gap, text
+from regexp.data.readers.names import count, listing
+
+
+@dataclass(frozen=True)
+class Values:
+    """A number for each cell. One that is NaN was either a gap or a stray word."""
+
+    numbers: np.ndarray
+    is_stray: np.ndarray
+    cells: pa.ChunkedArray
+
+    def finite(self, rows: np.ndarray) -> np.ndarray:
+        return self.numbers[rows & np.isfinite(self.numbers)]
+
+    def strays(self, rows: np.ndarray | bool = True) -> list[str]:
+        """The different stray words among `rows`."""
+        is_stray = self.is_stray & rows
+        return text(self.cells.filter(is_stray)).unique().to_pylist() if is_stray.any() else []
+
+    def stray_notes(self, name: str) -> list[str]:
+        if not (words := self.strays()):
+            return []
+        n_cells = count(int(self.is_stray.sum()), "cell")
+        return [f'In "{name}", {n_cells} that would not read became gaps: {listing(words, 3)}.']
+
+
+@dataclass(frozen=True, eq=False)
+class Parser:
+    """Wherever `rows` go with a parser, they are a mask over its cells."""
+
+    name: str
+    cells: pa.ChunkedArray
+    notation: Notation
+    dayfirst: bool | None = None
+    declared: Declared | None = None
+
+    @property
+    def all_rows(self) -> np.ndarray:
+        return np.ones(len(self.cells), dtype=bool)
+
+    @cached_property
+    def is_filled(self) -> np.ndarray:
+        return ~is_gap(text(self.cells), self.notation.missing)
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        return parse_numbers(self.cells, self.notation)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return parse_labels(self.cells, self.notation)
+
+    @cached_property
+    def dates(self) -> Dates:
+        return parse_dates(self.cells, self.dayfirst)
+
+    def values(self, column: Column) -> Values:
+        """The cells as `column` takes them. A level is its index, and a new label comes last."""
+        if column.kind == "categorical":
+            codes = recode(self.labels, column.levels, self.notation)
+            return Values(np.where(codes < 0, np.nan, codes), ~self.all_rows, self.cells)
+        if column.kind == "numeric":
+            return Values(
+                self.numbers.values,
+                self.numbers.is_filled & np.isnan(self.numbers.values),
+                self.cells,
+            )
+        times = self.dates.values if column.kind == "date" else parse_clock(self.cells)
+        return Values(
+            np.where(self.is_filled, times, np.nan), self.is_filled & np.isnan(times), self.cells
+        )
