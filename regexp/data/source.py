@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regexp.data import splits
+from regexp.data.columns.identifiers import is_whole
 from regexp.data.copies import copy_units, number_copies, repeated
 from regexp.data.images import Shape, array_table, load_digits, load_images
 from regexp.data.randomness import stream
@@ -111,6 +112,10 @@ class Library:
             data = _joined(data, _second_data(own, split))
             numbers = np.concatenate([numbers, own.source_rows])
             test = _weighty(data, start=len(table.y))
+        if data.weights is not None:
+            weights, note = _as_counts(data.weights, train.index)
+            data = replace(data, weights=weights)
+            notes.append(f'The weights in "{table.schema.weights}" {note}')
         table = replace(table, notes=(*table.notes, *notes))
         return Source(
             dataset, table, Rows(data, train.index), Rows(data, test.index), numbers, shape
@@ -154,6 +159,14 @@ def _outline(
 def _weighty(data: Data, start: int = 0) -> Rows:
     rows = data.all_rows().take(slice(start, None))
     return rows.take(rows.weights > 0)
+
+
+def _as_counts(weights: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, str]:
+    """The weights as numbers of rows, which is what a likelihood takes them for."""
+    if is_whole(weights[train]):
+        return weights, "are whole numbers, so a row counts as that many rows."
+    note = "have fractions, so they are relative: they were scaled to average 1 in training."
+    return weights / weights[train].mean(), note
 
 
 def _lopsided(train: Rows, test: Rows, fraction: float) -> Iterator[str]:

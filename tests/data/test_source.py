@@ -70,3 +70,24 @@ def test_no_cell_of_the_holdout_changes_a_cv_loss_or_a_weight(model, run):
         [w.tolist() for w in done.to_module().state_dict().values()] for done in (first, second)
     ]
     assert weights[0] == weights[1]
+
+
+def noise(n, seed=0, **columns):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(columns | {"a": rng.normal(size=n), "y": rng.normal(size=n)})
+
+
+def test_whole_weights_count_rows():
+    found = source(noise(40, w=[2, 5] * 20), weights="w")
+    assert set(found.train.weights) == {2, 5}
+    assert "counts" in found.table.notes[-1]
+
+
+@pytest.mark.parametrize("scale", [1 / 140, 1000.25])
+def test_other_weights_are_relative_and_average_one_in_training(scale):
+    weights = np.array([2, 5] * 20 + [0])
+    found = source(noise(41, w=weights * scale), weights="w")
+    mean = weights[found.train.index].mean()
+    for rows in (found.train, found.holdout):
+        np.testing.assert_allclose(rows.weights, weights[rows.index] / mean)
+    assert "relative" in found.table.notes[-1]
