@@ -34,7 +34,14 @@ def number_copies(inputs: Sequence[np.ndarray]) -> np.ndarray | None:
     by_chance = n_rows - len(pd.unique(_hashes(each[rng.permutation(n_rows)] for each in inputs)))
     # Shuffling a lone column changes nothing. Coarse, it has many rows for each value.
     coarse = n_rows > 3 * n_distinct if len(inputs) == 1 else by_chance >= (n_rows - n_distinct) / 2
-    return None if coarse else units
+    return None if coarse else _without_common_values(units)
+
+
+def _without_common_values(units: np.ndarray) -> np.ndarray:
+    """A lot that dwarfs the others is no duplicated record, but a value that new data has too."""
+    sizes = np.bincount(units)
+    is_common = sizes > max(20, 0.02 * len(units), 5 * np.median(sizes))
+    return pd.factorize(np.where(is_common[units], -1 - np.arange(len(units)), units))[0]
 
 
 def repeated(x: np.ndarray, among: np.ndarray) -> np.ndarray:
