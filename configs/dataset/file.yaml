@@ -9,6 +9,7 @@ categorical: []
 numeric: []
 missing: [] # more codes for a gap
 weights: null # a column of row weights
+max_levels: auto # the most inputs that one categorical column gets
 # These settle what a file leaves ambiguous; null detects.
 header: null
 delimiter: null

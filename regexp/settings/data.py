@@ -12,6 +12,7 @@ from regexp.settings.fields import (
     NonNegative,
     Positive,
     Settings,
+    Several,
     Share,
     Whole,
     rule,
@@ -41,6 +42,7 @@ class Dataset(Settings):
     sheet: Name = None
     encoding: Name = None
     match_case: Flag = False
+    max_levels: Annotated[Several | Auto, rule("a whole number, 2 or more, or auto")] = "auto"
     clip: Annotated[Positive | Auto | None, rule("a number above 0, auto or null")] = None
     target_transform: Annotated[Literal["log"] | None, rule("log or null")] = None
     label_noise: Share = 0

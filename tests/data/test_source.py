@@ -91,3 +91,19 @@ def test_other_weights_are_relative_and_average_one_in_training(scale):
     for rows in (found.train, found.holdout):
         np.testing.assert_allclose(rows.weights, weights[rows.index] / mean)
     assert "relative" in found.table.notes[-1]
+
+
+@pytest.mark.parametrize(("name", "label"), [("shop", "s{}".format), ("shop_id", int)])
+def test_every_level_with_enough_rows_keeps_its_own_input(name, label):
+    shops = [label(shop) for shop in [*np.arange(500).repeat(20), *range(1000, 1100)]]
+    frame = noise(len(shops), **{name: shops})
+    table = source(frame, fraction=0).table
+    assert set(table.schema.inputs[0].levels) == set(map(str, shops[:10_000]))
+    assert table.x[:, 500].sum() == 100
+    assert "100 rarest of 600 levels" in table.notes[-1]
+
+
+def test_max_levels_bounds_a_columns_inputs():
+    frame = noise(100, kind=list("a" * 40 + "b" * 10 + "c" * 30 + "d" * 20))
+    features = source(frame, fraction=0, max_levels=3).table.schema.features
+    assert [feature.name for feature in features] == ["kind=a", "kind=c", "kind=(other)", "a"]

@@ -14,7 +14,10 @@ from regexp.data.readers.cells import matches, spread, text
 from regexp.data.readers.names import count
 from regexp.data.readers.reading import Reading
 
-FEW_LEVELS = 64
+FEW_LEVELS = 64  # up to this many, every level gets an input, however rare
+FEWEST_ROWS = 3  # past that, the rows that a level needs
+MOST_LEVELS = 1000
+MOST_VALUES = 50_000_000  # in one column's indicators, which is 400 MB
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Verdict:
 
     column: Column | None
     reason: str = ""
+    note: str | None = None
 
 
 def judge(parser: Parser, rows: np.ndarray, reading: Reading) -> Verdict:
@@ -41,7 +45,7 @@ def judge(parser: Parser, rows: np.ndarray, reading: Reading) -> Verdict:
             return Verdict(None, "row number")
         ids = numbers[rows & np.isfinite(numbers)]
         if len(ids) and is_named_id(parser.name, ids):
-            if len(pd.unique(ids)) > min(FEW_LEVELS, len(ids) / 2):
+            if len(pd.unique(ids)) > max(min(FEW_LEVELS, len(ids) / 2), len(ids) / 10):
                 return Verdict(None, "identifier")
             return as_category(parser, rows, reading, "named like an identifier")
     return as_input(column, parser, rows, reading)
@@ -93,14 +97,28 @@ def _is_prose(cells: pa.ChunkedArray) -> bool:
 
 
 def as_category(parser: Parser, rows: np.ndarray, reading: Reading, why: str = "") -> Verdict:
-    """One indicator for each of the commonest levels, and one for all the rest."""
+    """One indicator for each level that has enough rows, and one for all the rest."""
     counts = parser.labels.counts(rows)
     n_levels = int(np.count_nonzero(counts))
     if n_levels == 0 or (counts.max() == rows.sum() and not reading.as_is):
         return Verdict(None, "constant" if n_levels else "empty")
-    n_kept = n_levels if n_levels <= FEW_LEVELS else FEW_LEVELS - 1
+    most = reading.max_levels
+    if most == "auto":
+        most = int(np.clip(MOST_VALUES // rows.sum(), FEW_LEVELS, MOST_LEVELS))
+    n_kept = n_levels if n_levels <= FEW_LEVELS else int((counts >= FEWEST_ROWS).sum())
+    if n_kept < n_levels or n_levels > most:
+        n_kept = min(n_kept, most - 1)
     kept = np.sort(np.argsort(-counts, kind="stable")[:n_kept])
     levels = tuple(parser.labels.names[i] for i in kept)
     column = Column(parser.name, "categorical", levels=levels, pools=n_kept < n_levels)
-    pooled = f"the rarest {n_levels - n_kept:,} pooled" if column.pools else ""
-    return Verdict(column, ", ".join(filter(None, [why, count(n_levels, "level"), pooled])))
+    reason = ", ".join(filter(None, [why, count(n_levels, "level")]))
+    if not column.pools:
+        return Verdict(column, reason)
+    n_pooled, share = n_levels - n_kept, (counts.sum() - counts[kept].sum()) / rows.sum()
+    note = (
+        f'In "{parser.name}", the {n_pooled:,} rarest of {n_levels:,} levels share one input '
+        f"({share:.0%} of the training rows)."
+    )
+    if n_kept == most - 1:
+        note += f" Set dataset.max_levels above {most:,} to keep more."
+    return Verdict(column, f"{reason}, the rarest {n_pooled:,} pooled", note)

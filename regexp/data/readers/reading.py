@@ -1,6 +1,7 @@
 """What the user says about a table: the `dataset.*` keys."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from regexp.errors import UserError
 
@@ -30,6 +31,7 @@ class Reading:
     sheet: str | None = None
     encoding: str | None = None  # of a file that is not Unicode; Windows-1252 unless given
     match_case: bool = False  # whether "a" and "A" are different labels
+    max_levels: int | Literal["auto"] = "auto"
     as_is: bool = False  # whether every column is an input, whatever it looks like
     levels: frozenset[str] | None = None  # in a second file: the levels that training saw
 

@@ -16,7 +16,7 @@ from regexp.data.readers.files import Origin, name_of, read_origin
 from regexp.data.readers.names import listing
 from regexp.data.readers.reading import Reading
 from regexp.data.tables.encoding import build_x
-from regexp.data.tables.table import Draft, Named, Table
+from regexp.data.tables.table import Draft, Named, Table, abridged
 from regexp.errors import UserError
 
 
@@ -61,7 +61,9 @@ class Encoder:
         if layout not in self._encoded:
             self._encoded[layout] = build_x(schema, values, draft.rows)
         reasons = {name: verdict.reason for name, verdict in verdicts.items()}
-        return draft.table(schema, values, reasons, self._encoded[layout])
+        table = draft.table(schema, values, reasons, self._encoded[layout])
+        notes = abridged([verdict.note for verdict in verdicts.values() if verdict.note])
+        return replace(table, notes=(*table.notes, *notes))
 
     def plain_inputs(self) -> list[np.ndarray]:
         """One number for each input of each row, by which to find copies before any split."""

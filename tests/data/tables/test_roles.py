@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from regexp.data.columns.roles import FEW_LEVELS
+from regexp.data.columns.roles import MOST_LEVELS
 
 NAN = np.nan
 
@@ -86,7 +86,7 @@ def test_na_is_a_level_among_words_and_spellings_are_merged(load_columns):
 def test_rare_levels_are_pooled(load_columns):
     cells = ["common"] * 100 + [f"town {i}" for i in range(2000)] * 3
     x = block(load_columns({"v": cells}), "v")
-    assert x.shape[1] == FEW_LEVELS
+    assert x.shape[1] == MOST_LEVELS
     assert (x.sum(axis=1) == 1).all()
     assert x[:, 0].sum() == 100
 
