@@ -1,13 +1,12 @@
 """The `regexp` command. It imports only what the subcommand needs, so that help is instant."""
 
 import gc
-import io
-import os
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from regexp.cli import streams
 from regexp.errors import UserError, suggestion
 from regexp.studies import STUDIES
 
@@ -58,9 +57,6 @@ def status_of(arguments: Sequence[str]) -> int:
         return _complain(error, str(error), 2)
     except KeyboardInterrupt as error:
         return _complain(error, "Interrupted.", 130)
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         return _complain(
             error, f"{error.strerror or error}: {error.filename or 'while writing'}.", 1
@@ -75,8 +71,7 @@ def _complain(error: BaseException, message: str, status: int) -> int:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    streams.prepare()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing torch makes a million objects that live to the end. Tracing them is wasted time.
     gc.set_threshold(200_000, 20, 100)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from regexp.cli.parsing import Parser
+from regexp.cli.streams import write_data
 from regexp.errors import UserError
 
 
@@ -52,7 +53,7 @@ def main(arguments: Sequence[str]) -> int:
         print(plain(note), file=sys.stderr)
     text = to_csv(pd.concat([kept, predicted], axis=1))
     if not flags.output:
-        sys.stdout.write(text)
+        write_data(text)
     elif flags.output.exists() and not flags.output.is_file():  # A pipe or a device.
         flags.output.write_text(text, "utf-8")
     else:
