@@ -8,7 +8,17 @@ from support import ROOT
 
 # Each part of the package may import only those before it.
 ORDER = (
-    *("errors", "cells", "wording", "settings", "statistics", "data", "networks", "training"),
+    *(
+        "errors",
+        "shell",
+        "cells",
+        "wording",
+        "settings",
+        "statistics",
+        "data",
+        "networks",
+        "training",
+    ),
     *("runtime", "posterior", "results", "studies", "views", "config"),
 )
 HYDRA = {"hydra", "omegaconf"}
