@@ -14,6 +14,8 @@ TEXT_KEYS = (
 LIST_KEYS = tuple(
     f"dataset.{key}" for key in ("target", "drop", "categorical", "numeric", "missing")
 )
+# The keys whose values are paths and names, which Hydra must not read as anything else.
+USERS_TEXT = ("dataset", *TEXT_KEYS, *LIST_KEYS)
 # An item runs to the next comma that is outside quotes around it, parentheses and brackets.
 ITEM = re.compile(
     r"""(\s*"[^"]*"\s*(?=,|$)|\s*'[^']*'\s*(?=,|$)|(?:\([^()]*\)|\[[^\[\]]*\]|[^,])*)(?:,|$)""",
