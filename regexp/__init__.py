@@ -1,25 +1,26 @@
-"""Regularization experiments on neural networks: `run` a command, or `load` a stored run."""
+"""Regularization experiments on neural networks: `run` a command, or `load` a stored run.
 
-from collections.abc import Sequence
-from os import PathLike
-from typing import TYPE_CHECKING
+`Regressor` and `Classifier` are the same studies as scikit-learn estimators.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from regexp.errors import UserError
 
 if TYPE_CHECKING:
-    from regexp.api import Run
+    from regexp.api import Run, load, run
+
+__all__ = ["Run", "UserError", "load", "run"]
+# Each is imported when first used, so that the command's help is instant.
+_HOMES = {"Run": "api", "load": "api", "run": "api"}
 
 
-def run(command: str, overrides: Sequence[str] = ()) -> "Run":
-    """Do what `regexp COMMAND OVERRIDES...` does, quietly, and return the finished run.
-
-    Bad input raises `regexp.errors.UserError`, a ValueError.
-    """
-    from regexp.cli.study import start
-
-    return start(command, overrides)
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'regexp' has no attribute {name!r}")
+    return getattr(import_module(f"regexp.{_HOMES[name]}"), name)
 
 
-def load(path: str | PathLike[str] = "latest", trust_code: bool = False) -> "Run":
-    """Open a run's folder. Models made of the user's own code need `trust_code`."""
-    from regexp.api import Run
-
-    return Run(path, trust_code)
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,5 +1,6 @@
-"""A run, as Python and the command line see it."""
+"""regexp from Python: `run` a command, or `load` a stored run."""
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,10 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from regexp.config.from_python import Overrides, words_of
 from regexp.data import tables
 from regexp.data.images import pixel_frame
 from regexp.errors import UserError
+from regexp.results.merged import Merged
 from regexp.results.stored import StoredRun
+from regexp.shell import command_text
 
 if TYPE_CHECKING:
     from torch import nn
@@ -23,10 +27,31 @@ Inputs = pd.DataFrame | str | PathLike[str]
 class Run(StoredRun):
     """`model` is an id in `results`. Without one, the run's chosen model is used."""
 
-    def __init__(self, path: str | PathLike[str], trust_code: bool = False) -> None:
-        super().__init__(path)
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        trust_code: bool = False,
+        written: Mapping[str, bytes] | None = None,
+    ) -> None:
+        super().__init__(path, written)
         self.trust_code = trust_code
         self._models: dict[str, tuple[Predictor, tables.Schema]] = {}
+
+    def __repr__(self) -> str:
+        from regexp.views.terminal import summary_text
+
+        try:
+            return summary_text(Merged([self]))
+        except UserError as damage:
+            return str(damage)
+
+    def _repr_html_(self) -> str | None:
+        from regexp.views.notebook import html
+
+        try:
+            return html(Merged([self]))
+        except UserError:  # The notebook then shows the repr, which names the damage.
+            return None
 
     def _model(self, model: str | None) -> tuple["Predictor", tables.Schema]:
         from regexp.saved_models import restore
@@ -66,3 +91,38 @@ class Run(StoredRun):
     def to_module(self, model: str | None = None) -> "nn.Module":
         """A torch module from encoded inputs to predictions in the target's units, or logits."""
         return self._model(model)[0].to_module()
+
+
+def run(
+    command: str,
+    overrides: Overrides = (),
+    *,
+    data: pd.DataFrame | None = None,
+    test: pd.DataFrame | None = None,
+    multirun: bool = False,
+) -> Run:
+    """Do what `regexp COMMAND OVERRIDES...` does, quietly, and return the finished run.
+
+    `overrides` are a list of key=value strings, or a dict. `data` takes the place of a file, and
+    `test` of `dataset.test`. `multirun` is -m. Bad input raises `regexp.UserError`, a ValueError.
+    """
+    from regexp.config.composition import Request
+    from regexp.frames import Frames
+    from regexp.running import Listener, carry_out
+
+    frames, words = Frames(data, test), words_of(overrides)
+    if multirun:
+        words = ["-m", *words]
+    request = Request(command, frames.with_dataset(words))
+    given = [f"{name}=..." for name, frame in frames._asdict().items() if frame is not None]
+    if given:
+        command_line = f"regexp.run({command!r}, {words!r}, {', '.join(given)})"
+    else:
+        command_line = command_text(["regexp", command, *words])
+    folder = carry_out(request, frames, command_line, Listener())
+    return Run(folder.path, trust_code=True, written=folder.written)
+
+
+def load(path: str | PathLike[str] = "latest", trust_code: bool = False) -> Run:
+    """Open a run's folder. Models made of the user's own code need `trust_code`."""
+    return Run(path, trust_code)

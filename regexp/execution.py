@@ -3,59 +3,73 @@
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import cast
+
+import pandas as pd
 
 from regexp.data.synthetic import MAKERS
-from regexp.results.folder import RunFolder, claim
+from regexp.results.claims import claim
+from regexp.results.folder import RunFolder
+from regexp.results.manifest import DataRecord, JobRecord, new_manifest
 from regexp.runtime.runner import Runner
 from regexp.runtime.work import Machine, Study, together
 from regexp.saved_models import flatten
 from regexp.studies.plan import Planned, waves
 from regexp.studies.shared.findings import Findings
 from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.scores import job_columns
 
 
-def data_record(problem: Problem) -> dict[str, Any]:
-    dataset, table, schema = problem.job.dataset, problem.source.table, problem.source.table.schema
-    return {
-        "name": problem.dataset_name,
-        "checksum": problem.train.data.checksum,
-        "task": schema.task,
-        "targets": schema.targets,
-        "classes": schema.classes,
-        "n_rows": len(table.y),
-        "n_dropped": table.n_dropped,
-        "n_duplicates": table.n_duplicates,
-        "notes": table.notes,
-        # Whether another holdout.seed draws again from the same rows.
-        "shared_holdouts": dataset.name not in MAKERS and dataset.test is None,
-        "first_inputs": [feature.name for feature in schema.features[:2]],
-    }
+def data_record(problem: Problem) -> DataRecord:
+    table, schema = problem.source.table, problem.source.table.schema
+    # A test set of the user's lies after the table's own rows.
+    has_test_set = bool((problem.holdout.index >= len(table.y)).any())
+    return DataRecord(
+        name=problem.dataset_name,
+        checksum=problem.train.data.checksum,
+        task=schema.task,
+        targets=schema.targets,
+        classes=schema.classes,
+        n_rows=len(table.y),
+        n_dropped=table.n_dropped,
+        n_duplicates=table.n_duplicates,
+        notes=table.notes,
+        shared_holdouts=problem.job.dataset.name not in MAKERS and not has_test_set,
+        first_inputs=[feature.name for feature in schema.features[:2]],
+    )
 
 
-def job_record(planned: Planned) -> dict[str, Any]:
+def job_record(planned: Planned) -> JobRecord:
     """What run.json says of a job before it runs."""
     job = planned.problem.job
-    return {
-        "job": planned.problem.number,
-        "status": "waiting",
-        "identity": planned.identity(),
-        "config": job.model_dump(mode="json", exclude={"overrides", "arguments"}),
-        "overrides": job.overrides,
-        "data": data_record(planned.problem),
-    }
+    return JobRecord(
+        job=planned.problem.number,
+        status="waiting",
+        identity=planned.identity(),
+        config=job.model_dump(mode="json", exclude={"overrides", "arguments"}),
+        overrides=job.overrides,
+        data=data_record(planned.problem),
+    )
 
 
-def open_folder(planned: Sequence[Planned], out: Path | None) -> RunFolder:
-    return claim(out, planned[0].problem.job.command, [job_record(each) for each in planned])
+def open_folder(planned: Sequence[Planned], out: Path | None, command_line: str) -> RunFolder:
+    command = planned[0].problem.job.command
+    return claim(out, new_manifest(command, command_line, [job_record(each) for each in planned]))
+
+
+def remaining(planned: Sequence[Planned], folder: RunFolder) -> list[Planned]:
+    """The jobs that the open folder lacks, under their numbers in it."""
+    numbered = {n: each.renumbered(n) for n, each in zip(folder.numbers, planned, strict=True)}
+    folder.fill_in(
+        {n: job_columns(each.problem) for n, each in numbered.items() if folder.keeps(n)}
+    )
+    return [each for number, each in sorted(numbered.items()) if not folder.keeps(number)]
 
 
 def execute(
     planned: Sequence[Planned], folder: RunFolder, progress: Callable[[float], None]
 ) -> None:
-    """Finish the run, keeping what is done if it is stopped. `progress` hears the share done."""
-    if folder.complete:
-        return
+    """Run these jobs, keeping what is done if they are stopped. `progress` hears the share done."""
     total, behind = sum(each.seconds for each in planned), 0.0
     for wave, machine in waves(planned):
         expected = sum(each.seconds for each in wave)
@@ -70,6 +84,7 @@ def execute(
             Runner(machine, folder.checkpoints, report).finish(
                 together([_recorded(p, folder, machine) for p in wave])
             )
+            folder.settle(each.problem.number for each in wave)
         finally:
             folder.flush()
         behind += expected
@@ -78,20 +93,25 @@ def execute(
 def _recorded(planned: Planned, folder: RunFolder, machine: Machine) -> Study[None]:
     started = time.perf_counter()
     findings = yield from planned.study()
-    facts = {
-        "device": machine.device,
-        "workers": machine.n_workers,
-        "seconds": time.perf_counter() - started,
-    }
+    seconds = time.perf_counter() - started
+    facts = JobRecord(device=machine.device, workers=machine.n_workers, seconds=seconds)
     record(planned, findings, folder, facts)
 
 
-def record(planned: Planned, findings: Findings, folder: RunFolder, facts: dict[str, Any]) -> None:
-    number = planned.problem.number
+def record(planned: Planned, findings: Findings, folder: RunFolder, facts: JobRecord) -> None:
+    number, results = planned.problem.number, findings.tables["results"]
     if findings.models:
         folder.write_models(number, *flatten(findings.models, planned.problem.source.table.schema))
-    statuses = set(findings.tables["results"]["status"])
-    facts = findings.facts | facts | {"status": "ok" if "ok" in statuses else statuses.pop()}
-    folder.add(
-        number, {name: table.assign(job=number) for name, table in findings.tables.items()}, facts
-    )
+    statuses = set(results["status"])
+    facts = cast(JobRecord, findings.facts) | facts
+    facts["status"] = "ok" if "ok" in statuses else statuses.pop()
+    facts["cv_loss"] = _cv_loss(results, facts.get("chosen"))
+    tables = {name: table.assign(job=number) for name, table in findings.tables.items()}
+    folder.add(number, tables, facts)
+
+
+def _cv_loss(results: pd.DataFrame, chosen: str | None) -> float | None:
+    if chosen is None or "cv_loss" not in results:
+        return None
+    loss = results.loc[results["id"] == chosen, "cv_loss"].item()
+    return float(loss) if pd.notna(loss) else None

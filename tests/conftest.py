@@ -14,10 +14,14 @@ def own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run():
-    """Run a command, given as one string, with no report."""
-    return lambda command, *more: regexp.run(
-        command.split()[0], ["report=false", *command.split()[1:], *more]
-    )
+    """Run a command, given as one string. It has no report and no trees, unless it asks."""
+
+    def run(line, *more, **frames):
+        command, *words = line.split()
+        defaults = ["report=false", "baselines=[constant,linear]"]
+        return regexp.run(command, [*defaults, *words, *more], **frames)
+
+    return run
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ REDRAW_SECONDS = 0.1
 
 
 @contextmanager
-def progress_bar(label: str, wanted: bool) -> Iterator[Callable[[float], None]]:
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     """Yields a function to tell the share that is done."""
-    if not (wanted and sys.stderr.isatty()):
+    if not sys.stderr.isatty():
         yield lambda share: None
         return
     from rich.console import Console

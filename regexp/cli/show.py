@@ -49,8 +49,9 @@ def _parse(arguments: Sequence[str]) -> Namespace:
 
 def main(arguments: Sequence[str]) -> int:
     flags = _parse(arguments)
+    from regexp.results.manifest import read_manifest
     from regexp.results.merged import Merged
-    from regexp.results.stored import StoredRun, read_manifest
+    from regexp.results.stored import StoredRun
     from regexp.views.filters import condition
     from regexp.views.query import Query, comparison_for, table_for
     from regexp.views.terminal import print_summary
@@ -107,7 +108,7 @@ def _print_comparison(compared: "Comparison", query: "Query", form: str | None) 
 
 
 def _report(merged: "Merged", compared: "Comparison | None", flags: Namespace) -> None:
-    from regexp.results.folder import report_folder
+    from regexp.results.places import report_folder
     from regexp.views.report.page import PAGE, write_report
     from regexp.wording import near
 

@@ -1,30 +1,30 @@
-"""Overrides to jobs, through Hydra's own composition and sweep grammar. Nothing is written."""
+"""Overrides to jobs, through Hydra's own defaults lists and sweep grammar. Nothing is written."""
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any, cast
+from typing import NoReturn
 
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from regexp.config.hydra_internals import Config, flag_parser
+from regexp.config.merging import Merger, resolved
 from regexp.config.overrides import MAX_JOBS, Grammar, for_hydra, key_of, value_of
 from regexp.config.unused_keys import require_effect
 from regexp.config.validation import to_job
-from regexp.errors import UserError
-from regexp.settings import Job, keys
+from regexp.errors import UserError, suggestion
+from regexp.settings import Job
 from regexp.studies import STUDIES
+
+MESSAGE_LINES = 4
 
 
 @contextmanager
@@ -37,104 +37,122 @@ def as_user_errors() -> Iterator[None]:
         ) from error
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         text = str(error).strip() or str(error.__cause__)
-        lines = text.partition("\n\nConfig search path")[0].splitlines()
-        raise UserError(" ".join(line.strip() for line in lines[:4] if line.strip())) from error
+        lines = text.partition("\n\nConfig search path")[0].splitlines()[:MESSAGE_LINES]
+        raise UserError(" ".join(line.strip() for line in lines if line.strip())) from error
 
 
-def job_from(config: DictConfig, words: Sequence[str], arguments: Sequence[str] = ()) -> Job:
-    """`words` are the job's overrides, as Hydra was given them."""
-    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    typed = [key for key in map(key_of, words) if not key.startswith("hydra")]
-    resolved = cast(
-        dict[str, Any], OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
-    )
-    return to_job(resolved, typed, arguments)
+def parse(command: str, words: Sequence[str]) -> Namespace:
+    """Hydra's flags, which may stand anywhere among the overrides."""
+    parser = flag_parser()
+    parser.prog = f"regexp {command}"
+
+    def refuse(message: str) -> NoReturn:
+        raise UserError(f"regexp {command}: {message}. Settings are written key=value; see --help.")
+
+    parser.error = refuse  # type: ignore[method-assign]
+    return parser.parse_intermixed_args(list(words))
 
 
 class Request:
-    """One command line. `master` is its configuration before any sweep is expanded."""
+    """A command with its overrides and flags: one job, a sweep, or a sweeper's search."""
 
-    def __init__(self, command: str, flags: Namespace) -> None:
-        self.command, self.flags = command, flags
-        version.setbase("1.3")
-        setup_globals()
-        path = create_config_search_path(flags.config_path or str(keys.CONFIGS))
-        if flags.config_dir:
-            if not Path(flags.config_dir).is_dir():
-                raise UserError(f"--config-dir {flags.config_dir} is not a folder.")
-            path.prepend(
-                "command-line",
-                f"file://{Path(flags.config_dir).absolute()}",
-                SearchPathQuery(provider="schema"),
-            )
-        self.loader = ConfigLoaderImpl(path)
-        self.grammar = Grammar(command, self.loader)
+    @as_user_errors()
+    def __init__(self, command: str, arguments: Sequence[str]) -> None:
+        if command not in STUDIES:
+            hint = suggestion(str(command), STUDIES)
+            raise UserError(f"{command} must be one of {', '.join(STUDIES)}.{hint}")
+        self.command, self.arguments = command, list(arguments)
+        self.flags = flags = parse(command, arguments)
+        self.grammar = Grammar(command, flags.config_path, flags.config_dir)
+        self._merger = Merger(self.grammar)
         self.words = [self.grammar.rewritten(word, flags.multirun) for word in flags.overrides]
-        self.axes = self.grammar.axes(self.words, flags.multirun)
-        self.first = [axis[0] for axis in self.axes]
-        self.master = self._compose(self.first)
-        self.multirun = flags.multirun or self.master.hydra.mode == RunMode.MULTIRUN
-        self.fused = not self.multirun or self.plugins == ("BasicLauncher", "BasicSweeper")
+        self._axes = self.grammar.axes(self.words, flags.multirun)
+        self.first = [axis[0] for axis in self._axes]
+        # Hydra's own composition is slow, and needed only where its own keys matter.
+        may_sweep = "mode" in self.config(self.first).get("hydra", {})
+        sets_hydra = any(key_of(word).startswith("hydra") for word in self.words)
+        mode = self.master.hydra.mode if may_sweep or sets_hydra else None
+        self.multirun: bool = flags.multirun or mode == RunMode.MULTIRUN
+        # Whether a sweeper makes up the jobs as it goes, and whether all run in this process.
+        self.searches = self.multirun and self._plugin("sweeper") != "BasicSweeper"
+        launches = self.multirun and self._plugin("launcher") != "BasicLauncher"
+        self.fused = not (self.searches or launches)
 
-    @property
-    def plugins(self) -> tuple[str, ...]:
-        return tuple(
-            self.master.hydra[kind]._target_.rpartition(".")[2] for kind in ("launcher", "sweeper")
-        )
+    @cached_property
+    def master(self) -> DictConfig:
+        """Hydra's whole configuration, for the first value of each key."""
+        return self.grammar.loader.compose(self._primary(self.first), for_hydra(self.first))
 
-    @property
-    def searches(self) -> bool:
-        """Whether a sweeper makes up the jobs as it goes."""
-        return self.multirun and self.plugins[1] != "BasicSweeper"
+    def _plugin(self, kind: str) -> str:
+        return self.master.hydra[kind]._target_.rpartition(".")[2]
 
-    def _compose(self, words: Sequence[str]) -> DictConfig:
+    def _primary(self, words: Sequence[str]) -> str:
         """An experiment may sweep `command`, which picks the primary config."""
         command = next((value_of(w) for w in words if key_of(w) == "command"), self.command)
         if command not in STUDIES:
             raise UserError(f"command={command} must be one of {', '.join(STUDIES)}.")
-        return self.loader.load_configuration(
-            self.flags.config_name or command, for_hydra(words), RunMode.RUN, False, False
-        )
+        return self.flags.config_name or command
 
+    def config(self, words: Sequence[str]) -> Config:
+        return self._merger.config(self._primary(words), for_hydra(words))
+
+    def validate(self) -> None:
+        """Make every check that needs no data."""
+        _ = self.jobs, self.out
+
+    @cached_property
+    @as_user_errors()
     def jobs(self) -> list[Job]:
         """Every job of the sweep, validated. Of a search: each key at its ends, one at a time."""
-        axes = self._preset_axes() + self.axes
+        presets = self._presets()
+        axes = self.grammar.axes(presets, True) + self._axes
         if self.searches:
-            first = [axis[0] for axis in axes]
-            points = [
-                (*first[:at], word, *first[at + 1 :])
-                for at, axis in enumerate(axes)
-                for word in (axis[0], axis[-1])
-            ]
-        elif (n_jobs := prod(map(len, axes))) > MAX_JOBS:
-            raise UserError(
-                f"This sweep has {n_jobs:,} jobs or more, and the limit is {MAX_JOBS:,}. Shorten "
-                "it."
-            )
+            first = {key_of(axis[0]): axis[0] for axis in axes}
+            ends = [word for axis in axes for word in (axis[0], axis[-1])]
+            points = [tuple((first | {key_of(end): end}).values()) for end in ends] or [()]
         else:
+            self._require_short([*presets, *self.words])
             points = list(product(*axes))
-        jobs = [self._job(list(words)) for words in dict.fromkeys(points)]
+        jobs = [self._job(words) for words in dict.fromkeys(points)]
         require_effect(jobs)
         return jobs
 
-    def _preset_axes(self) -> list[list[str]]:
+    def _require_short(self, words: Sequence[str]) -> None:
+        lengths = {key_of(word): self.grammar.length(word) for word in words}
+        if (n_jobs := prod(lengths.values())) > MAX_JOBS:
+            raise UserError(
+                f"This sweep has {n_jobs:,} jobs, and the limit is {MAX_JOBS:,}. Shorten it."
+            )
+
+    def _presets(self) -> list[str]:
         """What an experiment sweeps, less the keys that the user set."""
         params = (self.master.hydra.sweeper.get("params") or {}) if self.multirun else {}
-        words = [self.grammar.rewritten(f"{key}={value}", True) for key, value in params.items()]
         typed = {key_of(word) for word in self.first}
-        return [axis for axis in self.grammar.axes(words, True) if key_of(axis[0]) not in typed]
+        words = [f"{key}={value}" for key, value in params.items() if key_of(key) not in typed]
+        return [self.grammar.rewritten(word, True) for word in words]
 
-    def _job(self, words: list[str]) -> Job:
-        config = self.master if words == self.first else self._compose(words)
-        as_typed = dict(zip(self.words, self.flags.overrides, strict=True))
-        arguments = [as_typed.get(word, word.lstrip("+")) for word in words]
-        flags = [f"--config-dir={self.flags.config_dir}"] * bool(self.flags.config_dir)
-        return job_from(config, words, [*arguments, *flags])
+    def _job(self, words: Sequence[str]) -> Job:
+        typed = [key for key in map(key_of, words) if not key.startswith("hydra")]
+        # A file's keys for a group lapse when the user picks another option of it.
+        from_file = [
+            key
+            for word in words
+            for key in self.grammar.set_by.get(word, ())
+            if key.partition(".")[0] not in typed
+        ]
+        arguments = [self.grammar.as_typed.get(word, word.lstrip("+")) for word in words]
+        if self.flags.config_dir:
+            arguments.append(f"--config-dir={self.flags.config_dir}")
+        return to_job(resolved(self.config(words)), [*from_file, *typed], arguments)
 
-    def out(self, jobs: Sequence[Job]) -> Path | None:
+    @property
+    @as_user_errors()
+    def out(self) -> Path | None:
         """`out`, or Hydra's own key for it if the user set that."""
-        if len({job.out for job in jobs}) > 1:
+        if len({job.out for job in self.jobs}) > 1:
             raise UserError("out must be the same for every job: a multirun has one folder.")
         key = "hydra.sweep.dir" if self.multirun else "hydra.run.dir"
-        out = jobs[0].out or (key in map(key_of, self.words) and OmegaConf.select(self.master, key))
+        out = self.jobs[0].out
+        if not out and key in map(key_of, self.words):
+            out = OmegaConf.select(self.master, key)
         return Path(out) if out else None

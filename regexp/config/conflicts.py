@@ -20,8 +20,6 @@ def _contradictions(job: Job) -> Iterator[str]:
     for first, second in RIVALS:
         if job.overrides.get(first) is not None and job.overrides.get(second) is not None:
             yield f"{first} and {second} set the same thing. Give only one of them."
-    if dataset.name == "file" and not dataset.path:
-        yield "dataset=file needs dataset.path. For short, write dataset=PATH."
     for group, option in (
         ("model", job.model),
         *(("penalty", p) for p in (job.penalty, *job.candidates)),

@@ -64,7 +64,7 @@ def _idle_in_data(job: Job) -> dict[str, str]:
         idle["holdout.seed"] = (
             "with holdout.fraction=0" if job.split.name != "time" else "with split=time"
         )
-    if job.split.name == "time" and job.cv.repeats > 1:
+    if job.split.name == "time" and job.cv.repeats != 1:
         idle["cv.repeats"] = "with split=time, whose folds are fixed"
     if job.split.name == "time" and job.resample.name == "auto":
         idle |= dict.fromkeys(

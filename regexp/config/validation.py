@@ -1,12 +1,16 @@
 """A composed configuration to a typed job."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
 
 from regexp.cells import cell
 from regexp.config.conflicts import require_consistent
+from regexp.config.experiments import SUFFIXES
+from regexp.config.overrides import key_of, value_of
+from regexp.config.quoting import unquoted
 from regexp.errors import UserError, suggestion
 from regexp.settings import Job, keys
 from regexp.studies.shared.rules import Config, foreign_keys, rules_of
@@ -20,13 +24,22 @@ def to_job(config: Config, typed: Sequence[str], arguments: Sequence[str]) -> Jo
     own = rules_of(command).completed(own, config, typed)
     if own["model"].get("activation") == "auto":
         own["model"]["activation"] = "relu"
-    own |= {"overrides": {key: cell(config, key) for key in typed}, "arguments": arguments}
+    overrides = {key: cell(config, key) for key in typed if key != "experiment"}
+    own |= {"overrides": overrides, "arguments": arguments, "experiment": _experiment(arguments)}
     try:
         job = Job.model_validate(own)
     except ValidationError as error:
         raise UserError(_message(error.errors()[0], config)) from None
     require_consistent(job)
     return job
+
+
+def _experiment(arguments: Sequence[str]) -> str | None:
+    """Its name, which leaves no trace in the configuration. A file's is its stem."""
+    name = next((unquoted(value_of(w)) for w in arguments if key_of(w) == "experiment"), "")
+    if name.endswith(SUFFIXES):
+        return Path(name).stem
+    return None if name in ("", "null") else name
 
 
 def _message(error: Mapping[str, Any], config: Config) -> str:

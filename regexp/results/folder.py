@@ -1,30 +1,27 @@
-"""Claiming a run's folder, and writing to it. Only this run's files are ever overwritten."""
+"""Writing to a run's folder. Only this run's files are ever overwritten."""
 
 import json
-import platform
 import shutil
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime
-from importlib import metadata
-from itertools import count
+from collections.abc import Iterable, Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
-from regexp.errors import UserError
 from regexp.results import atomic
 from regexp.results.checkpoints import Checkpoints, to_bytes
-from regexp.results.stored import FORMAT, LATEST, MANIFEST, OUTPUTS, read_manifest
-from regexp.results.tables import joined, to_csv
+from regexp.results.damage import checksum
+from regexp.results.manifest import DONE, MANIFEST, SPARE, JobRecord, Manifest
+from regexp.results.stored import model_files
+from regexp.results.tables import TABLES, joined, read_csv, to_csv
 
 WORK = ".unfinished"
-LIBRARIES = ("regexp-nn", "torch", "numpy", "pandas", "hydra-core")
-Record = dict[str, Any]
+# The tables that have a column for each key that the user typed.
+WITH_TYPED_KEYS = ("results", "leaderboard")
 
 
 def lock_of(folder: Path) -> FileLock:
@@ -32,142 +29,138 @@ def lock_of(folder: Path) -> FileLock:
     return FileLock(folder / WORK / "lock", timeout=0)
 
 
-def claim(out: Path | None, command: str, jobs: Sequence[Record], sweep: str = "") -> "RunFolder":
-    """A new folder, or `out` if it is empty or holds this very run, which then resumes.
-
-    A run is known by its jobs, and by its `sweep` where a sweeper makes them up as it goes.
-    """
-    identity = [*(job["identity"] for job in jobs), *[sweep] * bool(sweep)]
-    try:
-        path = out.expanduser() if out else _new_folder(command)
-        previous = _previous(path, identity)
-        lock = lock_of(path)
-        if not (previous and previous["status"] == "complete"):
-            lock.acquire()
-            previous = _previous(path, identity)
-    except Timeout:
-        raise UserError(
-            f"out={out} is in use by a run that is still going. Wait, or choose another out."
-        ) from None
-    except OSError as error:
-        raise UserError(
-            f"out={out or OUTPUTS} cannot be written: {error.strerror}. Choose another out."
-        ) from error
-    manifest = {"format": FORMAT, "command": command, "status": "unfinished", "identity": identity}
-    manifest |= {"started": datetime.now().astimezone().isoformat(timespec="seconds"), "seconds": 0}
-    return RunFolder(
-        path, lock, previous or manifest | {"versions": _versions(), "jobs": list(jobs)}
-    )
-
-
-def report_folder(out: str | None) -> Path:
-    """Where a report on several runs goes: a new folder, or `out` if that holds nothing else."""
-    if not out:
-        return _new_folder("report")
-    path = Path(out).expanduser()
-    if path.is_file() or any(
-        entry.name not in ("report.html", "figures") for entry in path.glob("*")
-    ):
-        raise UserError(f"--report {out} holds other files. Choose a new or empty folder.")
-    return path
-
-
-def _new_folder(command: str) -> Path:
-    name = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{command}"
-    OUTPUTS.mkdir(exist_ok=True)
-    for attempt in count(1):
-        with suppress(FileExistsError):
-            (path := OUTPUTS / (name if attempt == 1 else f"{name}_{attempt}")).mkdir()
-            break
-    return path
-
-
-def _previous(path: Path, identity: list[str]) -> Record | None:
-    """The manifest of an earlier attempt at this run. Anything else in the folder is refused."""
-    if (manifest := read_manifest(path)) is None:
-        entries = path.iterdir() if path.exists() else ()
-        if any(entry.name != WORK and entry.suffix != atomic.PARTIAL for entry in entries):
-            raise UserError(
-                f"out={path} holds files that are not a run's. Choose a new or empty folder."
-            )
-    elif manifest.get("identity") != identity:
-        raise UserError(
-            f"out={path} holds a different run: its settings, data or code are not these. "
-            "Choose another out, or repeat that run's command to resume it."
-        )
-    return manifest
-
-
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for name in LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
+def _as_bytes(table: pd.DataFrame) -> bytes:
+    return to_csv(table).encode(errors="replace")
 
 
 class RunFolder:
-    """Use it in a `with`: leaving it without an error marks the run as ended."""
+    """Use it in a `with`: leaving it without an error marks the run as ended.
 
-    def __init__(self, path: Path, lock: FileLock, manifest: Record) -> None:
+    `numbers` are those of the wanted jobs, in order. `written` keeps the tables and the manifest
+    as last written, for the views.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        lock: FileLock,
+        manifest: Manifest,
+        numbers: Sequence[int],
+        damaged: Sequence[str],
+    ) -> None:
         self.path, self.lock, self.manifest = path, lock, manifest
+        self.numbers, self.damaged = numbers, damaged
         self.complete = manifest["status"] == "complete"
         self.checkpoints = Checkpoints(path / WORK)
-        self.jobs: dict[int, Record] = {job["job"]: job for job in manifest["jobs"]}
-        self.tables: dict[int, Mapping[str, pd.DataFrame]] = {}
-        self.n_written = sum(job["status"] == "ok" for job in manifest["jobs"])
-        self.unwritten, self.started = False, time.perf_counter() - manifest["seconds"]
+        self.jobs = {job["job"]: job for job in manifest["jobs"]}
+        self.written: dict[str, bytes] = {}
+        # This attempt's tables by job, and earlier attempts' by name, as text.
+        self._tables: dict[int, Mapping[str, pd.DataFrame]] = {}
+        self._earlier: dict[str, pd.DataFrame] = {}
+        self._unwritten: dict[int, JobRecord] = {}
+        self._started = time.perf_counter() - manifest["seconds"]
 
     def __enter__(self) -> "RunFolder":
-        if not self.complete:
-            for stale in self.path.rglob(f".*{atomic.PARTIAL}"):
-                stale.unlink(missing_ok=True)
-            self._write_manifest("unfinished")
+        if self.complete:
+            return self
+        for stale in self.path.rglob(f".*{atomic.PARTIAL}"):
+            stale.unlink(missing_ok=True)
+        for name in self.damaged:
+            # What changed it may have been the user, with notes of their own.
+            if name.endswith(".csv") and (self.path / name).is_file():
+                (self.path / name).replace(self.path / f"{name}.damaged")
+        for name in TABLES:
+            if (file := self.path / f"{name}.csv").name in self.manifest["checksums"]:
+                self.manifest["checksums"][file.name] = checksum(file.name, file.read_bytes())
+                self._earlier[name] = read_csv(file, verbatim=True)
+        self._write_manifest()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
             if kind is None and not self.complete:
                 self.flush()
-                # A failure may pass, so its run stays open to another attempt.
-                self.complete = all(
-                    job["status"] in ("ok", "diverged") for job in self.jobs.values()
-                )
-                self._write_manifest("complete" if self.complete else "failed")
+                all_done = all(job["status"] in DONE for job in self.jobs.values())
+                ended = all_done and "error" not in self.manifest
+                self.manifest["status"] = "complete" if ended else "failed"
+                self._write_manifest()
+                atomic.write(self.path / SPARE, self.written[MANIFEST])
+                self.complete = ended
         finally:
             self.lock.release()
         if self.complete:
             shutil.rmtree(self.path / WORK, ignore_errors=True)
 
-    def mark_latest(self) -> None:
-        with suppress(OSError):  # A run elsewhere does not need a working folder it can write to.
-            atomic.write(LATEST, str(self.path.absolute()))
+    def keeps(self, job: int) -> bool:
+        """Whether the job is done, and need not run again."""
+        record = self.jobs.get(job, {})
+        return record.get("settled", False) and record["status"] in DONE
 
-    def write_models(self, job: int, description: Record, arrays: Mapping[str, np.ndarray]) -> None:
-        atomic.write(self.path / "models" / f"j{job}.safetensors", to_bytes(arrays))
-        atomic.write(self.path / "models" / f"j{job}.json", json.dumps(description, indent=1))
+    def has_added(self, job: int) -> bool:
+        return job in self._tables
 
-    def add(self, job: int, tables: Mapping[str, pd.DataFrame], facts: Record) -> None:
-        self.tables[job], self.jobs[job] = tables, self.jobs.get(job, {}) | facts
-        self.unwritten = True
+    def write(self, name: str, content: bytes) -> None:
+        atomic.write(self.path / name, content)
+        self.manifest["checksums"][name] = checksum(name, content)
+
+    def write_models(
+        self, job: int, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+    ) -> None:
+        description_file, arrays_file = model_files(job)
+        self.write(arrays_file, to_bytes(arrays))
+        self.write(description_file, json.dumps(description, indent=1).encode())
+
+    def add(self, job: int, tables: Mapping[str, pd.DataFrame], facts: JobRecord) -> None:
+        """A job's outcome. run.json learns of it once the tables hold its rows."""
+        self._tables[job], self._unwritten[job] = tables, self.jobs.get(job, {}) | facts
+
+    def settle(self, jobs: Iterable[int]) -> None:
+        for job in jobs:
+            self._unwritten[job]["settled"] = True
+
+    def fill_in(self, columns: Mapping[int, Mapping[str, Any]]) -> None:
+        """Give kept jobs the columns of keys that only this attempt's command names."""
+        if not columns:
+            return
+        for name in self._earlier.keys() & WITH_TYPED_KEYS:
+            table = self._earlier[name]
+            new = pd.DataFrame([{**values, "job": job} for job, values in columns.items()])
+            new = read_csv(BytesIO(_as_bytes(new)), verbatim=True)
+            absent = [column for column in new if column not in table]
+            self._earlier[name] = table.merge(new[["job", *absent]], "left", on="job")
 
     def flush(self) -> None:
-        """Write the tables of the jobs so far, unless an earlier attempt wrote more."""
-        if not self.unwritten or len(self.tables) < self.n_written:
+        """Write the tables of all jobs so far."""
+        if not self._unwritten:
             return
-        jobs = [self.tables[job] for job in sorted(self.tables)]
+        names = {*self._earlier, *(name for tables in self._tables.values() for name in tables)}
         # results.csv comes last, so that its ids are always in the other tables.
-        for name in sorted({name for job in jobs for name in job}, key="results".__eq__):
-            table = joined(name, [job[name] for job in jobs if name in job])
-            atomic.write(self.path / f"{name}.csv", to_csv(table))
-        self.unwritten = False
-        self._write_manifest("unfinished")
+        files = {f"{n}.csv": self._content(n) for n in sorted(names, key="results".__eq__)}
+        # Wherever the writing stops, each file matches either its old checksum or its new one.
+        self.manifest["incoming"] = {name: checksum(name, each) for name, each in files.items()}
+        self._write_manifest()
+        for name, content in files.items():
+            atomic.write(self.path / name, content)
+        self.manifest["checksums"] |= self.manifest.pop("incoming")
+        self.written |= files
+        self.jobs |= self._unwritten
+        self._unwritten = {}
+        self._write_manifest()
 
-    def _write_manifest(self, status: str) -> None:
-        jobs = [self.jobs[job] for job in sorted(self.jobs)]
-        self.manifest |= {
-            "status": status,
-            "seconds": time.perf_counter() - self.started,
-            "jobs": jobs,
-        }
-        atomic.write(self.path / MANIFEST, json.dumps(self.manifest, indent=1, ensure_ascii=False))
+    def _content(self, name: str) -> bytes:
+        own = [tables[name] for _, tables in sorted(self._tables.items()) if name in tables]
+        if name not in self._earlier:
+            return _as_bytes(joined(name, own))
+        earlier = self._earlier[name]
+        parts = [earlier[~earlier["job"].astype(int).isin(self._tables)]]
+        if own:
+            parts.append(read_csv(BytesIO(_as_bytes(joined(name, own))), verbatim=True))
+        table = joined(name, parts)
+        return _as_bytes(table.sort_values("job", key=pd.to_numeric, kind="stable"))
+
+    def _write_manifest(self) -> None:
+        self.manifest["seconds"] = time.perf_counter() - self._started
+        self.manifest["jobs"] = [job for _, job in sorted(self.jobs.items())]
+        text = json.dumps(self.manifest, indent=1, ensure_ascii=False)
+        self.written[MANIFEST] = text.encode(errors="replace")
+        atomic.write(self.path / MANIFEST, self.written[MANIFEST])

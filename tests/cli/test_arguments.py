@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from support import QUICK, houses, saved
 
-from regexp.cli.study import parse
 from regexp.config.composition import Request
 
 PIECES = [
@@ -34,7 +33,7 @@ PIECES = [
 
 
 def jobs(*words):
-    return Request("train", parse("train", words)).jobs()
+    return Request("train", words).jobs
 
 
 @pytest.mark.parametrize("seed", range(20))

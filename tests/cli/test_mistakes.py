@@ -69,7 +69,7 @@ MISTAKES = {
     "cv cv.points=1000000000": "fits, and the limit is 200,000",
     "train steps=1e12": "steps a fit",
     "train dataset.n=1e7 dataset.n_inputs=1e6": "MB of memory",
-    "train -m seed=range(1000000000)": "jobs or more, and the limit is 10,000",
+    "train -m seed=range(1000000000)": "has 1,000,000,000 jobs, and the limit is 10,000",
     "train out=houses.csv": "out=houses.csv cannot be written",
     "train out=.": "holds files that are not a run's",
     "show": "no run under outputs/",

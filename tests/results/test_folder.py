@@ -18,7 +18,7 @@ from regexp.results import atomic
 
 LONG = (
     "compare methods=[l2,dropout,mix] cv.points=4 dropout=[0.1,0.3] steps=400 model.hidden=[16] "
-    "workers=2 report=false"
+    "workers=2 report=false baselines=[constant,linear]"
 )
 
 
@@ -85,7 +85,7 @@ def test_a_full_disk_leaves_no_partial_file_and_the_run_resumes(run, cli, monkey
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", cramped)
-        status, _, err = cli(f"train {QUICK} report=false out=full")
+        status, _, err = cli(f"train {QUICK} report=false baselines=[constant,linear] out=full")
     assert status == 1 and "No space left" in err and "out=full" in err
     assert not [
         path for path in contents("full") if victim in path.name and "models" not in path.parts
@@ -127,10 +127,12 @@ def test_an_out_with_another_run_or_changed_data_is_refused_untouched(run):
 
 
 def test_runs_started_together_get_their_own_folders_and_never_share_one():
-    from regexp.results.folder import claim
+    from regexp.results.claims import claim
+    from regexp.results.manifest import new_manifest
 
-    jobs = [{"job": 0, "identity": "same", "status": "waiting"}]
-    folders = [claim(None, "cv", jobs) for _ in range(3)]
+    jobs = [{"job": 0, "identity": "same", "status": "waiting", "overrides": {}}]
+    wanted = new_manifest("cv", "regexp cv", jobs)
+    folders = [claim(None, wanted) for _ in range(3)]
     assert len({folder.path for folder in folders}) == 3
     with folders[0], pytest.raises(UserError, match="still going"):
-        claim(folders[0].path, "cv", jobs)
+        claim(folders[0].path, wanted)

@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 from support import compute
 
-from regexp.cli.study import parse
 from regexp.config.composition import Request
+from regexp.data.source import Library
 from regexp.settings import STRENGTHS, keys
 from regexp.studies.plan import plan
 from regexp.studies.shared import grids
@@ -48,10 +48,8 @@ EVERYTHING = " ".join(
 def fits(words):
     """A job's fits on its folds and on two resamples."""
     needs = " ".join(NEEDS.get(word, "") for word in words.split())
-    request = Request(
-        "train", parse("train", f"dataset=mixture steps=50 dtype=float64 {needs} {words}".split())
-    )
-    (planned,) = plan(request.jobs())
+    request = Request("train", f"dataset=mixture steps=50 dtype=float64 {needs} {words}".split())
+    (planned,) = plan(request.jobs, Library())
     problem = planned.problem
     (setting,) = grids.settings(problem, problem.job)
     sets = [*problem.folds[:3], *((rows, problem.folds[0][1]) for rows in problem.resamples[:2])]
