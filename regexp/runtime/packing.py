@@ -11,7 +11,7 @@ from regexp.runtime.work import Machine, Stack, Tick, pack
 from regexp.training.fit import Fit
 from regexp.training.lbfgs import MEMORY
 from regexp.training.loop import compile_for, train
-from regexp.training.noise import ON_BATCH
+from regexp.training.strengths import ON_BATCH
 
 T = TypeVar("T")
 # What a stack's step may touch, and what its copies of the data may take, in bytes.

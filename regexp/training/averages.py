@@ -41,3 +41,15 @@ class RunningAverage(Average):
 
     def newest_share(self, memory: Memory) -> Values:
         return (10 / (memory.read(self.clock.count) + 9)).clamp(min=self.least_share)
+
+
+class WeightAverage(Average):
+    """The plain mean of the weights over the last `share` of the steps."""
+
+    def __init__(self, context: Context, share: Tensor) -> None:
+        n_steps = context.recipe.steps
+        self.n_left_out = n_steps - (share * n_steps).round().clamp(min=1)
+        super().__init__(context)
+
+    def newest_share(self, memory: Memory) -> Values:
+        return 1 / (memory.read(self.clock.count) - memory.read(self.n_left_out)).clamp(min=1)

@@ -25,6 +25,9 @@ class Strengths:
     weight_noise: float = 0
     input_noise: float = 0
     label_smoothing: float = 0
+    mixup: float = 0
+    max_norm: float = 0
+    weight_average: float = 0
 
     def besides_alpha(self) -> tuple[str, ...]:
         """The names of the other strengths that are on."""

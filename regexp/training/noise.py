@@ -1,4 +1,4 @@
-"""Regularizers that perturb a step: dropout, noise and label smoothing.
+"""Regularizers that perturb a step: dropout, noise, label smoothing and mixup.
 
 Drawing random numbers would cost more than the step itself. So a step's noise is a window, at a
 random offset, into a long fixed table of independent draws. The offset depends on the fit's seed
@@ -6,7 +6,6 @@ alone, so networks that differ only in strength get the same draws, on any devic
 """
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
 
 import torch
@@ -22,6 +21,9 @@ from regexp.networks.batch import (
     dropout_mask,
 )
 from regexp.training.regularizer import Context, Regularizer
+
+# Mixup's table is shorter, since there is one for each strength.
+N_MIXUP_OFFSETS = 2**14
 
 
 @lru_cache(maxsize=8)
@@ -102,6 +104,38 @@ class LabelSmoothing(OnBatch):
         rows.y.lerp_(self.uniform, self.strength)
 
 
+@lru_cache(maxsize=64)
+def _beta_table(a: float, size: int) -> Tensor:
+    return torch.from_numpy(stream((), "mixup").beta(a, a, N_MIXUP_OFFSETS + size))
+
+
+class Mixup(OnBatch):
+    """Trains on λ·row + (1 − λ)·partner, inputs and targets alike, with λ from Beta(a, a).
+
+    The partner is any row of the batch, itself included. Each target counts by its row's weight.
+    """
+
+    def __init__(self, context: Context, a: Tensor) -> None:
+        super().__init__(context, a)
+        leaders, width = context.fits[:: context.networks.shape[1]], context.fits[0].width
+        tables = [_beta_table(fit.strengths.mixup, width) for fit in leaders]
+        self.shares = torch.stack(tables).to(a).unfold(1, width, 1)
+        self.groups, self.places = (torch.arange(n, device=a.device) for n in (len(leaders), width))
+        # A full batch ends in padding, which must neither be a partner nor get one.
+        self.n_rows = self.places.new_tensor([[min(len(fit.train), width)] for fit in leaders])
+        self.is_real = self.places < self.n_rows
+
+    def change_(self, rows: Table, batch: Batch) -> None:
+        offsets = batch.noise_offsets
+        share = self.shares[self.groups, offsets % N_MIXUP_OFFSETS] * self.is_real
+        places = (self.places + offsets[:, None]) % self.n_rows
+        partners = batch._replace(rows=batch.rows.gather(1, places)).gathered()
+        rows.x.lerp_(partners.x, share[..., None])
+        rows.row_weights.lerp_(partners.row_weights, share)
+        target_share = (share * partners.row_weights / rows.row_weights).nan_to_num_(0)
+        rows.y.lerp_(partners.y, target_share[..., None])
+
+
 class WeightNoise(Regularizer):
     """The gradient is taken at w + N(0, s²), and the step from w. Biases get no noise."""
 
@@ -124,16 +158,3 @@ class WeightNoise(Regularizer):
         if self.restored is not None:
             torch.where(self.restored, self.clean, self.weights, out=self.clean)
         self.weights.copy_(self.clean)
-
-
-# By the name of its strength; each is given that strength as (nets, 1).
-NOISES: dict[str, Callable[[Context, Tensor], Regularizer]] = {
-    "dropout": Dropout,
-    "input_dropout": InputDropout,
-    "weight_noise": WeightNoise,
-    "input_noise": InputNoise,
-    "label_smoothing": LabelSmoothing,
-}
-ON_BATCH = [
-    name for name, kind in NOISES.items() if isinstance(kind, type) and issubclass(kind, OnBatch)
-]

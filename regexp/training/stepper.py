@@ -7,27 +7,15 @@ from torch import Tensor
 
 from regexp.networks.batch import Batch
 from regexp.networks.kernels.elementwise import Memory, fused
-from regexp.training.averages import RunningAverage
 from regexp.training.capture import Captured
 from regexp.training.fit import Fit
 from regexp.training.lbfgs import Lbfgs
-from regexp.training.noise import NOISES
 from regexp.training.optimizers import Adam, Descent, Sgd, Update
-from regexp.training.penalties import PENALTIES
-from regexp.training.regularizer import Context, Regularizer
+from regexp.training.regularizer import Context
 from regexp.training.schedules import Clock
+from regexp.training.strengths import regularizers
 
 OPTIMIZERS: dict[str, type[Descent]] = {"adam": Adam, "sgd": Sgd, "lbfgs": Lbfgs}
-
-
-def regularizers(context: Context) -> list[Regularizer]:
-    """In the order in which they act."""
-    used = {name for fit in context.fits for name in fit.strengths.besides_alpha()}
-    found = [kind(context, context.strength(name)) for name, kind in NOISES.items() if name in used]
-    found += PENALTIES[context.recipe.penalty.name](context)
-    if context.recipe.stopping.average and not context.optimizer.searches:
-        found.append(RunningAverage(context))
-    return found
 
 
 class Stepper:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose
 from sklearn.linear_model import ElasticNet, LogisticRegression
 from support import ADAM, DESCENT, LBFGS, MLP, SGD, compute, make_fit, make_rows, ridge, trained
@@ -151,3 +152,30 @@ def test_averaging_dropout_masks_tends_to_weight_scaling_with_one_hidden_layer()
         for n in (0, 4000)
     )
     assert 0 < np.abs(scaled - averaged).max() < 0.05
+
+
+@pytest.mark.parametrize("a", [0.4, 3])
+def test_mixup_shrinks_the_datas_covariance_and_so_strengthens_a_ridge(a):
+    """Rows mixed with independent partners have E[λ² + (1 − λ)²] times the covariance."""
+    fits = [make_fit(ROWS, "l2", AVERAGING, seed=seed, alpha=0.5, mixup=a) for seed in range(8)]
+    slopes = np.mean([result["theta"][:5] for result in compute(*fits)], axis=0)
+    assert_allclose(slopes, ridge(ROWS, 0.5 * (2 * a + 1) / (a + 1)), atol=0.003)
+    assert np.abs(slopes - ridge(ROWS, 0.5)).max() > 0.015
+
+
+def test_max_norm_finds_the_ridge_solution_of_that_norm_and_bounds_every_unit():
+    expected = ridge(ROWS, 0.8)
+    found = trained(ROWS, "none", DESCENT, max_norm=np.linalg.norm(expected))
+    assert_allclose(found["theta"][:5], expected, atol=1e-9)
+    fit = make_fit(ROWS, "none", model=MLP, steps=100, max_norm=0.3)
+    named = fit.architecture.named(torch.tensor(compute(fit)[0]["theta"]))
+    for name in ("0.weight", "2.weight", "4.weight"):
+        assert named[name].norm(dim=1).max() == pytest.approx(0.3)
+
+
+def test_weight_average_is_the_mean_of_the_last_steps_weights():
+    last = [
+        trained(ROWS, "none", SGD, MLP, steps, batch_size=8)["theta"] for steps in range(15, 21)
+    ]
+    found = trained(ROWS, "none", SGD, MLP, 20, batch_size=8, weight_average=0.3)
+    assert_allclose(found["theta"], np.mean(last, axis=0), atol=1e-12)
