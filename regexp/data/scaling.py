@@ -112,7 +112,7 @@ def _tails(rows: Rows, bulk: Scaler) -> list[Tail]:
         return np.nan_to_num((data.x[rows.index, at] - bulk.centre[at]) * bulk.gain[at])
 
     found, long = [tails.NO_TAIL] * len(bulk.centre), _furthest(rows, bulk) > tails.KNEE
-    for at in np.flatnonzero(long):
+    for at in np.flatnonzero(long).tolist():
         found[at] = tails.by_support(column(at))
     # A class's probability levels off, so only a number can follow a tail.
     if data.n_classes or not long.any():
@@ -121,7 +121,7 @@ def _tails(rows: Rows, bulk: Scaler) -> list[Tail]:
     slopes = tails.linear_slopes(cautious.inputs(sample.x), bulk.targets(sample.y), data.numeric)
     fitted = [np.einsum("rc,co->ro", cautious.inputs(part.x), slopes) for part in rows.pieces()]
     residuals, weights = bulk.targets(rows.y) - np.concatenate(fitted), rows.weights
-    for at in np.flatnonzero(long):
+    for at in np.flatnonzero(long).tolist():
         z = column(at)
         effect = residuals + np.outer(tails.bounded(z, found[at]), slopes[at])
         found[at] = tails.by_target(z, found[at], effect, weights)
