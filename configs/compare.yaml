@@ -1,10 +1,9 @@
 # Tune every regularizer on the same folds, and rank them.
-# Here each strength is the grid of its own method, and `stopping` the rule of early_stopping.
+# Here each strength is the grid of its own method, and a list of steps that of early_stopping.
 defaults:
   - base
   - _self_
   - optional experiment: null
-  - override stopping: patience
 
 command: compare
 methods:

@@ -6,7 +6,9 @@ the chosen option does not have. A field's description completes the error "key=
 
 from regexp.settings.data import Dataset, Holdout, Split
 from regexp.settings.job import (
+    AXES,
     MAX_STEPS,
+    SHARES,
     STRENGTHS,
     Job,
     Model,
@@ -19,7 +21,9 @@ from regexp.settings.job import (
 )
 
 __all__ = [
+    "AXES",
     "MAX_STEPS",
+    "SHARES",
     "STRENGTHS",
     "Dataset",
     "Holdout",

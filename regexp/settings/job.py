@@ -27,6 +27,9 @@ from regexp.settings.fields import (
 
 MAX_STEPS = 10_000_000
 STRENGTHS = ("alpha", "dropout", "input_dropout", "weight_noise", "input_noise", "label_smoothing")
+# The strengths that stay below 1, and all that a grid can run over.
+SHARES = ("dropout", "input_dropout", "label_smoothing")
+AXES = (*STRENGTHS, "steps")
 
 
 class Pluggable(Settings):
@@ -128,7 +131,10 @@ class Job(Settings):
     label_smoothing: Shares
     ensemble: Count
     mc_samples: Natural
-    steps: Annotated[Count | Auto, rule("a whole number, 1 or more, or auto")]
+    steps: Annotated[
+        Count | Annotated[tuple[Count, ...], Field(min_length=1)] | Auto,
+        rule("a whole number that is 1 or more, a list of them, or auto"),
+    ]
     epochs: Annotated[Positive | None, rule("a number above 0")]
     batch_size: Annotated[Count | Literal["full", "auto"], rule("a whole number, full or auto")]
     refit: Flag

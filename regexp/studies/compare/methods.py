@@ -6,11 +6,12 @@ from typing import Any
 
 from regexp.settings import STRENGTHS, Job, Penalty, Schedule, Stopping
 from regexp.studies.shared import grids
-from regexp.studies.shared.problem import Problem, Setting
+from regexp.studies.shared.grids import Grid
+from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import obstacle
 
-NOISES = STRENGTHS[1:]
-N_LENGTHS = 5
+NOISES = tuple(name for name in STRENGTHS if name != "alpha")
+N_LENGTHS = 6
 PLAIN: dict[str, Any] = {
     **dict.fromkeys(STRENGTHS, (0,)),
     "lambda_": None,
@@ -31,11 +32,27 @@ def keys_of(job: Job, method: str) -> Sequence[str]:
     return {"early_stopping": ("stopping",), "ensemble": ("ensemble",)}.get(method, ())
 
 
+def axis_of(job: Job, method: str) -> str | None:
+    """The strength that a method tunes, if it has one."""
+    if method in NOISES:
+        return method
+    if method == "early_stopping":
+        return "steps"
+    return "alpha" if "penalty" in keys_of(job, method) else None
+
+
+def plain(job: Job) -> Job:
+    """Without any regularizer. A list of steps is the grid of early stopping alone."""
+    return job.model_copy(
+        update=PLAIN | ({"steps": "auto"} if isinstance(job.steps, tuple) else {})
+    )
+
+
 def version(job: Job, method: str) -> Job:
     own = {key: getattr(job, key) for key in keys_of(job, method)}
     if "penalty" in own:
         own["penalty"] = next(penalty for penalty in job.candidates if penalty.name == method)
-    return job.model_copy(update=PLAIN | own)
+    return plain(job).model_copy(update=own)
 
 
 def names(problem: Problem) -> tuple[list[str], dict[str, str]]:
@@ -48,13 +65,17 @@ def names(problem: Problem) -> tuple[list[str], dict[str, str]]:
     return [name for name in wanted if name not in skipped], skipped
 
 
-def grid(problem: Problem, method: str) -> list[Setting]:
+def grid(problem: Problem, method: str) -> Grid:
     """A method's settings, without a strength of zero: that is `none`."""
-    settings = grids.settings(problem, job := version(problem.job, method), method)
-    if method == "early_stopping":
-        # Its strength is the length of the run: the rate falls sooner in a shorter one.
-        most = problem.recipe(job).steps
-        lengths = sorted({max(1, most // 2**power) for power in range(N_LENGTHS)})
-        jobs = (job.model_copy(update={"steps": length, "epochs": None}) for length in lengths)
-        return [replace(settings[0], job=each) for each in jobs]
-    return [setting for setting in settings if any(vars(setting.strengths).values())] or settings
+    job, axis = problem.job, axis_of(problem.job, method)
+    whole = grids.grid(problem, version(job, method), method)
+    if axis is None:
+        return whole
+    if axis != "steps":
+        return whole.with_values(axis, [value for value in whole.values[axis] if value] or [0])
+    if isinstance(job.steps, tuple):
+        return whole.with_values(axis, job.steps)
+    # Without a rule to end it, the whole length is `none` again.
+    first = 1 if job.stopping.name == "fixed" else 0
+    lengths = [max(1, problem.steps(job) // 2**power) for power in range(first, N_LENGTHS)]
+    return replace(whole.with_values(axis, lengths), automatic=(axis,))

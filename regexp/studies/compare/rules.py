@@ -10,7 +10,7 @@ from regexp.studies.shared.rules import Config, Rules
 PENALTY_KEYS = ("alpha", "lambda", "schedule", "penalty")
 # The other keys that belong to one method, each with that method.
 METHOD_OF = {
-    **{name: name for name in STRENGTHS if name not in ("alpha", "steps")},
+    **{name: name for name in STRENGTHS if name != "alpha"},
     "stopping": "early_stopping",
     "ensemble": "ensemble",
 }
@@ -37,20 +37,23 @@ class Compare(Rules):
             for name in dict.fromkeys([*methods, reference])
             if name in penalties and name != "none"
         ]
-        return config | {"methods": methods, "candidates": candidates}
+        stopping = config["stopping"]
+        if stopping["name"] == "fixed" and any(key.startswith("stopping.") for key in typed):
+            # A rule's key asks for early stopping by the usual rule.
+            stopping = keys.with_own_keys("stopping", given["stopping"] | {"name": "patience"})
+        return config | {"methods": methods, "candidates": candidates, "stopping": stopping}
 
     def contradictions(self, job: Job) -> Iterator[str]:
-        advice = "Leave it out of methods instead."
-        if job.stopping.name == "fixed" and "early_stopping" in job.methods:
-            yield f"stopping=fixed leaves the method early_stopping no rule. {advice}"
         if job.ensemble == 1 and "ensemble" in job.methods:
-            yield f"ensemble=1 makes the method ensemble the same as none. {advice}"
+            yield "ensemble=1 makes the method ensemble the same as none. Leave it out of methods."
 
     def why_unused(self, job: Job, key: str) -> str | None:
         group, _, rest = key.partition(".")
         if group == "penalty" and rest:
             leaf = rest.partition(".")[0]
             used = any(leaf in keys.option(group, each.name) for each in job.candidates)
+        elif key == "steps" and isinstance(job.steps, tuple):
+            used = "early_stopping" in (*job.methods, job.reference)
         elif group in PENALTY_KEYS:
             used = bool(job.candidates)
         else:

@@ -12,7 +12,8 @@ from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.requirements import require_regularizers
-from regexp.studies.shared.trial import Trial, choose_, resample_, train_, tune
+from regexp.studies.shared.trial import Trial, resample_, train_
+from regexp.studies.shared.tuning import choose_, train_choice_, tune
 
 MIX_TRIES = 50
 SHARED_KEYS = (
@@ -37,18 +38,9 @@ def n_fits(problem: Problem) -> int:
 
 def study(problem: Problem) -> Study[Findings]:
     names, skipped = methods.names(problem)
-    tuning = together([tune(problem, methods.grid(problem, name), train_) for name in names])
-    paths, simple = yield from alongside(tuning, baselines(problem))
-    by_method = dict(zip(names, paths, strict=True))
-    mixes = []
-    if "mix" in problem.job.methods:
-        mixes = yield from mix.search(problem, _choices(problem, by_method))
-        by_method |= {"mix": mixes} if mixes else {}
-        skipped |= {} if mixes else {"mix": "it needs two regularizers that combine."}
-    leaders = _choices(problem, by_method).values()
-    yield from together(
-        [train_(problem, t) for t in mixes] + [resample_(problem, t) for t in leaders]
-    )
+    by_method, simple = yield from alongside(_tuned(problem, names), baselines(problem))
+    if "mix" in problem.job.methods and "mix" not in by_method:
+        skipped["mix"] = "it needs two regularizers that combine."
     ranking = _ranking(problem, _choices(problem, by_method))
     trials = [trial for path in by_method.values() for trial in path]
     findings = yield from conclude(problem, trials, ranking[0] if ranking else None, simple)
@@ -57,6 +49,19 @@ def study(problem: Problem) -> Study[Findings]:
         rows = findings.tables["results"].iloc[[trials.index(trial) for trial in ranking]]
         findings.tables["leaderboard"] = _leaderboard(problem, ranking, rows.reset_index(drop=True))
     return findings
+
+
+def _tuned(problem: Problem, names: Sequence[str]) -> Study[dict[str, list[Trial]]]:
+    paths = yield from together([tune(problem, methods.grid(problem, name)) for name in names])
+    by_method = dict(zip(names, paths, strict=True))
+    if "mix" in problem.job.methods:
+        mixes = yield from mix.search(problem, _choices(problem, by_method))
+        by_method |= {"mix": mixes} if mixes else {}
+    if not problem.chosen_only:
+        yield from together([train_(problem, t) for path in by_method.values() for t in path])
+    leaders = yield from together([train_choice_(problem, path) for path in by_method.values()])
+    yield from together([resample_(problem, trial) for trial in leaders if trial])
+    return by_method
 
 
 def _choices(problem: Problem, by_method: Mapping[str, Sequence[Trial]]) -> dict[str, Trial]:
@@ -82,27 +87,41 @@ def _leaderboard(problem: Problem, ranking: Sequence[Trial], rows: pd.DataFrame)
         row |= {"diff": None, "diff_low": None, "diff_high": None}
         if reference is not None and trial.outputs is not None:
             row |= scores.difference(problem, trial.outputs, reference)
-        extra.append(row | {"strength": " ".join(_words(trial.setting))})
-        extra[-1]["reproduce"] = _command(trial.setting)
+        extra.append(row | {"strength": " ".join(_words(problem, trial.setting))})
+        extra[-1]["reproduce"] = _command(problem, trial.setting)
     added = pd.DataFrame(extra)
     return pd.concat([rows.drop(columns=added.columns, errors="ignore"), added], axis=1)
 
 
-def _words(setting: Setting) -> list[str]:
+def _words(problem: Problem, setting: Setting) -> list[str]:
     """What sets a setting apart from the plain network, as overrides."""
-    job = setting.job
-    words = [f"penalty={job.penalty.name}"] * (job.penalty.name != "none")
+    job, words = setting.job, []
+    if job.penalty.name != "none":
+        words.append(f"penalty={job.penalty.name}")
     words += [f"{name}={value:.12g}" for name, value in vars(setting.strengths).items() if value]
-    words += [f"stopping={job.stopping.name}"] * (job.stopping.name != "fixed")
-    words += [f"steps={job.steps}"] * (setting.method == "early_stopping")
-    return words + [f"ensemble={job.ensemble}"] * (job.ensemble > 1)
+    if job.stopping.name != "fixed":
+        words.append(f"stopping={job.stopping.name}")
+    if setting.steps != problem.steps(job) or setting.method == "early_stopping":
+        words.append(f"steps={setting.steps}")
+    if job.ensemble > 1:
+        words.append(f"ensemble={job.ensemble}")
+    return words
 
 
-def _command(setting: Setting) -> str:
+def _command(problem: Problem, setting: Setting) -> str:
     """The `regexp train` command that fits this very model."""
-    job = setting.job
-    keys = [*SHARED_KEYS, *["steps", "epochs"] * (setting.method != "early_stopping")]
-    keys += ["schedule"] * (job.penalty.name != "none") + ["mc_samples"] * bool(job.mc_samples)
+    job, keys, words = setting.job, list(SHARED_KEYS), _words(problem, setting)
+    if job.penalty.name == "none":
+        words.insert(0, "penalty=none")
+    else:
+        keys.append("schedule")
+    if job.mc_samples:
+        keys.append("mc_samples")
+    length = f"steps={setting.steps}"
+    if length not in words and (
+        problem.lengthening > 1 or problem.job.steps != "auto" or job.epochs
+    ):
+        words.append(length)
     own = [f"penalty.{key}" for key in job.penalty.model_dump(exclude_defaults=True)]
     own += [f"stopping.{key}" for key in job.stopping.model_dump(exclude_unset=True)]
 
@@ -110,7 +129,4 @@ def _command(setting: Setting) -> str:
         key = word.lstrip("+").partition("=")[0]
         return word.startswith("--") or key.partition(".")[0] in keys or key.startswith(tuple(own))
 
-    plain = ["penalty=none"] * (job.penalty.name == "none")
-    return shlex.join(
-        ["regexp", "train", *filter(carried, job.arguments), *plain, *_words(setting)]
-    )
+    return shlex.join(["regexp", "train", *filter(carried, job.arguments), *words])

@@ -1,12 +1,13 @@
 """`regexp cv`: the whole path of strengths, and the choice among them that the folds make."""
 
-from regexp.runtime.work import Study, alongside
+from regexp.runtime.work import Study, alongside, together
 from regexp.studies.shared import grids
 from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import require_regularizers
-from regexp.studies.shared.trial import choose_, resample_, train_, tune
+from regexp.studies.shared.trial import Trial, resample_, train_
+from regexp.studies.shared.tuning import train_choice_, tune
 
 
 def check(problem: Problem) -> None:
@@ -20,6 +21,12 @@ def n_fits(problem: Problem) -> int:
 
 
 def study(problem: Problem) -> Study[Findings]:
-    path = tune(problem, grids.settings(problem, problem.job), train_, resample_)
-    trials, simple = yield from alongside(path, baselines(problem))
-    return (yield from conclude(problem, trials, choose_(problem, trials), simple))
+    (trials, chosen), simple = yield from alongside(_path(problem), baselines(problem))
+    return (yield from conclude(problem, trials, chosen, simple))
+
+
+def _path(problem: Problem) -> Study[tuple[list[Trial], Trial | None]]:
+    trials = yield from tune(problem, grids.grid(problem, problem.job))
+    if not problem.chosen_only:
+        yield from together([of(problem, trial) for trial in trials for of in (train_, resample_)])
+    return trials, (yield from train_choice_(problem, trials))

@@ -7,7 +7,7 @@ import numpy as np
 from regexp.networks.architecture import Architecture
 from regexp.settings import Job
 
-NOISE_GRIDS = {
+GRIDS = {
     "dropout": (0, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.5, 0.7),
     "input_dropout": (0, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.5),
     "weight_noise": (0, 0.003, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6),
@@ -26,11 +26,11 @@ def batch_size(job: Job, n_rows: int) -> int | None:
 
 
 def steps(job: Job, n_rows: int) -> int:
-    """2,000 up to 10,000 rows, then growing with their square root."""
+    """2,000 up to 10,000 rows, then growing with their square root. Of a list, the longest."""
     if job.epochs is not None:
         return math.ceil(job.epochs * n_rows / min(batch_size(job, n_rows) or n_rows, n_rows))
     if job.steps != "auto":
-        return job.steps
+        return max(job.steps) if isinstance(job.steps, tuple) else job.steps
     return 500 if job.optimizer.name == "lbfgs" else max(2000, 100 * round(0.2 * n_rows**0.5))
 
 
@@ -43,8 +43,8 @@ def rate(job: Job, architecture: Architecture) -> float:
     return rounded(0.03 * min(1, (64 / fan_in) ** 0.5) / depth)
 
 
-def alpha_grid(job: Job) -> tuple[float, ...]:
-    """From no visible effect to the constant predictor, evenly in the logarithm."""
+def alpha_range(job: Job) -> tuple[float, float]:
+    """Wide enough to run from no visible effect to the constant predictor."""
     weakest, strongest = 1e-6, 3.0
     if job.penalty.name == "decay":
         weakest, strongest = 1e-3, 100
@@ -54,7 +54,11 @@ def alpha_grid(job: Job) -> tuple[float, ...]:
         strongest = {"l1": 3, "group_lasso": 3, "elastic_net": 30}.get(job.penalty.name, 300)
     if job.optimizer.name == "sgd":
         strongest = min(strongest, 30)  # Beyond 2/rate, the penalty's own step is unstable.
-    return tuple(map(rounded, np.geomspace(weakest, strongest, job.cv.points)))
+    return weakest, strongest
+
+
+def geometric(lowest: float, highest: float, n_values: int) -> tuple[float, ...]:
+    return tuple(map(rounded, np.geomspace(lowest, highest, n_values)))
 
 
 def rounded(value: float) -> float:

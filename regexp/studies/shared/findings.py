@@ -49,8 +49,16 @@ def conclude(
         parts = {ids[t]: part for t in among if (part := detail(problem, t)) is not None}
         return pd.concat(parts, names=["id", None]).reset_index("id") if parts else None
 
+    results = pd.DataFrame([scores.result_row(problem, *each) for each in enumerate(trials)])
+    # Jobs that differ only in their inputs still predict the same targets on the same folds.
+    folds = digest(
+        *(rows.index for _, rows in problem.folds), problem.train.y, problem.train.weights
+    )
+    facts = {"chosen": chosen and ids[chosen], "folds": folds, "notes": cautions(problem)}
+    if problem.chosen_only:
+        return Findings({"results": results}, models, facts)
     tables = {
-        "results": pd.DataFrame([scores.result_row(problem, *each) for each in enumerate(trials)]),
+        "results": results,
         "columns": problem.source.table.columns,
         "folds": table_of(details.folds, trials),
         "history": table_of(details.history, trials),
@@ -64,15 +72,7 @@ def conclude(
             "points": details.points(problem),
         }
     found = {name: table for name, table in tables.items() if table is not None}
-    # Jobs that differ only in their inputs still predict the same targets on the same folds.
-    folds = digest(
-        *(rows.index for _, rows in problem.folds), problem.train.y, problem.train.weights
-    )
-    return Findings(
-        found,
-        models,
-        {"chosen": chosen and ids[chosen], "folds": folds, "notes": cautions(problem)},
-    )
+    return Findings(found, models, facts)
 
 
 def _against(problem: Problem, trial: Trial, baselines: Sequence[Baseline]) -> pd.DataFrame | None:

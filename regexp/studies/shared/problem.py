@@ -1,7 +1,7 @@
 """A job joined to its data: the rows, the recipe and the fits that every study builds on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,8 +31,22 @@ class Setting:
     """One row of results. `job` is the user's, or in `compare`, a method's version of it."""
 
     job: Job
-    strengths: Strengths
+    strengths: Strengths = field(default_factory=Strengths)
     method: str = ""
+    steps: int = 0
+
+    def value(self, axis: str) -> float:
+        return self.steps if axis == "steps" else getattr(self.strengths, axis)
+
+    def moved(self, **values: float) -> "Setting":
+        """With other values along some axes."""
+        steps = int(values.pop("steps", self.steps))
+        return replace(self, strengths=replace(self.strengths, **values), steps=steps)
+
+    @property
+    def order(self) -> tuple[float, ...]:
+        """Rises with the strength, axis by axis. Fewer steps are stronger."""
+        return (*astuple(self.strengths), -self.steps)
 
 
 @dataclass(eq=False)
@@ -42,7 +56,9 @@ class Problem:
     source: Source
     # Whether only the chosen setting's model is wanted, without the tables that look inside it.
     chosen_only: bool = False
-    _recipes: dict[Job, Recipe] = field(default_factory=dict)
+    # The factor on `steps=auto`, once a pilot has found the table nearly free of noise.
+    lengthening: int = 1
+    _recipes: dict[tuple[Job, int], Recipe] = field(default_factory=dict)
     _stops: dict[tuple[Rows, float], tuple[Rows, Rows]] = field(default_factory=dict)
 
     @property
@@ -95,15 +111,21 @@ class Problem:
         strays = self.job.dataset.clip == "auto" and has_strays(self.train, log_target)
         return Scaling("strays" if strays else None, log_target)
 
-    def recipe(self, job: Job) -> Recipe:
-        if job not in self._recipes:
+    def steps(self, job: Job) -> int:
+        steps = defaults.steps(job, len(self.train))
+        return steps * self.lengthening if job.steps == "auto" and job.epochs is None else steps
+
+    def recipe(self, job: Job, steps: int = 0) -> Recipe:
+        """With the job's own `steps`, unless others are given."""
+        steps = steps or self.steps(job)
+        if (job, steps) not in self._recipes:
             rate = defaults.rate(job, self.architecture)
             tuned = job.optimizer.model_copy(update={"lr": rate})
-            self._recipes[job] = Recipe(
+            self._recipes[job, steps] = Recipe(
                 self.model,
                 job.penalty,
                 job.optimizer if job.optimizer.name == "lbfgs" else tuned,
-                defaults.steps(job, len(self.train)),
+                steps,
                 defaults.batch_size(job, len(self.train)),
                 job.schedule,
                 job.stopping,
@@ -111,13 +133,13 @@ class Problem:
                 job.mc_samples,
                 job.dtype,
             )
-        return self._recipes[job]
+        return self._recipes[job, steps]
 
     def fits(
         self, setting: Setting, rows: Rows, predict: Rows, seed: tuple[int, ...], keep: bool = False
     ) -> list[Fit]:
         """The networks of one predictor. Their seeds ignore the setting: common random numbers."""
-        recipe, stop = self.recipe(setting.job), None
+        recipe, stop = self.recipe(setting.job, setting.steps), None
         if fraction := recipe.stopping.fraction:
             rows, stop = self._stopping_split(rows, fraction)
         return [

@@ -46,7 +46,7 @@ def setting_columns(problem: Problem, setting: Setting) -> Row:
         **asdict(setting.strengths),
         "lambda": setting.strengths.alpha * problem.lambda_per_alpha(job.penalty.name),
         "ensemble": job.ensemble,
-        "max_steps": problem.recipe(job).steps,
+        "max_steps": setting.steps,
     }
 
 
@@ -80,8 +80,10 @@ def weight_columns(trial: Trial) -> Row:
 def result_row(problem: Problem, at: int, trial: Trial) -> Row:
     row = job_columns(problem) | {"id": problem.id(at)} | setting_columns(problem, trial.setting)
     row |= {"resample": problem.scheme, "status": "diverged" if trial.diverged else "ok"}
-    if trial.diverged or trial.predictor is None or trial.outputs is None:
+    if trial.diverged:
         return row | {mark: False for mark in MARKS if mark in trial.columns}
+    if trial.predictor is None or trial.outputs is None:
+        return row | trial.columns
     rows = problem.train.thinned(TRAINING_ROWS_SCORED)
     row["train_loss"] = problem.mean_loss(trial.predictor.outputs(rows.x), rows)
     row |= holdout_columns(problem, trial.outputs) | weight_columns(trial)

@@ -1,7 +1,7 @@
 """What is learned about one setting: on the folds, on all training rows, and on the resamples."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,12 @@ import torch
 from regexp.data.rows import Rows
 from regexp.networks.predictor import Predictor
 from regexp.runtime.work import Study, together
-from regexp.statistics import selection
 from regexp.statistics.decomposition import decompose
 from regexp.statistics.losses import average
-from regexp.studies.shared import grids
 from regexp.studies.shared.problem import FINAL, FOLD, REPLICATE, Problem, Setting, design_of
 from regexp.training.fit import Fit, Fitted
 from regexp.training.thinning import thinned
 
-MAX_EXTENSIONS = 3
 DECOMPOSED_ROWS = 10_000
 
 
@@ -141,37 +138,3 @@ def refit(problem: Problem, trial: Trial) -> Study[Predictor | None]:
     fits = problem.fits(trial.setting, everything, everything.take(slice(0)), (FINAL,), keep=True)
     results = yield fits
     return None if any(result["diverged"] for result in results) else predictor_of(fits, results)
-
-
-def tune(problem: Problem, settings: Sequence[Setting], *also: Any) -> Study[list[Trial]]:
-    """Cross-validate a grid, extending it as needed. `also` are further studies of each trial."""
-    trials: list[Trial] = []
-    for _ in range(1 + MAX_EXTENSIONS):
-        new = [Trial(setting) for setting in settings]
-        yield from together(
-            [of(problem, trial) for trial in new for of in (cross_validate_, *also)]
-        )
-        trials = sorted(trials + new, key=lambda trial: astuple(trial.setting.strengths))
-        settings = grids.extension([trial.setting for trial in trials], *cv_scores(trials))
-        if not settings:
-            break
-    return trials
-
-
-def cv_scores(trials: Sequence[Trial]) -> tuple[np.ndarray, np.ndarray]:
-    return np.array([t.usable_loss for t in trials]), np.array([t.cv_se for t in trials])
-
-
-def choose_(problem: Problem, trials: Sequence[Trial]) -> Trial | None:
-    """Mark the minimum and the one-standard-error choice, and return the one of `cv.select`."""
-    losses, errors = cv_scores(trials)
-    strengths = [astuple(trial.setting.strengths) for trial in trials]
-    picks = {
-        "min": selection.minimum(losses),
-        "1se": selection.one_standard_error(losses, errors, strengths),
-    }
-    chosen = picks[problem.job.cv.select]
-    for at, trial in enumerate(trials):
-        trial.columns |= {f"is_{name}": at == pick for name, pick in picks.items()}
-        trial.columns |= {"is_chosen": at == chosen, "cv_loss": losses[at], "cv_se": errors[at]}
-    return None if chosen is None else trials[chosen]

@@ -49,7 +49,7 @@ def study(problem: Problem) -> Study[Findings]:
 
 
 def _unpenalized(setting: Setting) -> Setting:
-    return grids.with_strengths(setting, alpha=0)
+    return setting.moved(alpha=0)
 
 
 def _from(fit: Fit, fitted: Fitted) -> Fit:

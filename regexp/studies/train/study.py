@@ -19,10 +19,14 @@ def n_fits(problem: Problem) -> int:
 
 
 def study(problem: Problem) -> Study[Findings]:
-    trials = [Trial(setting) for setting in grids.settings(problem, problem.job)]
-    work = together([of(problem, trial) for trial in trials for of in (train_, resample_)])
-    _, simple = yield from alongside(work, baselines(problem))
+    trials, simple = yield from alongside(_trained(problem), baselines(problem))
     chosen = trials[0] if len(trials) == 1 and not trials[0].diverged else None
     if chosen:
         chosen.columns["is_chosen"] = True
     return (yield from conclude(problem, trials, chosen, simple))
+
+
+def _trained(problem: Problem) -> Study[list[Trial]]:
+    trials = [Trial(setting) for setting in grids.settings(problem, problem.job)]
+    yield from together([of(problem, trial) for trial in trials for of in (train_, resample_)])
+    return trials
