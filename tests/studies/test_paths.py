@@ -70,3 +70,10 @@ def test_early_stopping_is_a_shorter_run_on_all_rows_and_beats_none(run):
 def test_in_compare_a_list_of_steps_is_the_grid_of_early_stopping(run):
     results = run(f"compare {QUICK} methods=[early_stopping] resample=none steps=[5,20]").results
     assert list(results["max_steps"]) == [2000, 20, 5]
+
+
+@pytest.mark.parametrize(("noise", "steps"), [(0, 8000), (1, 2000)])
+def test_automatic_steps_are_longer_only_where_there_is_almost_no_noise(run, noise, steps):
+    words = f"dataset.noise={noise} dataset.n=1000 dataset.n_inputs=5 model.hidden=[32]"
+    results = run(f"train {words} alpha=1e-6 resample=none baselines=[]").results
+    assert results["max_steps"][0] == steps

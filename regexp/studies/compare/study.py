@@ -10,6 +10,7 @@ from regexp.studies.compare import methods, mix
 from regexp.studies.shared import grids, scores
 from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.length import settle_steps_
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.requirements import require_regularizers
 from regexp.studies.shared.trial import Trial, resample_, train_
@@ -52,6 +53,7 @@ def study(problem: Problem) -> Study[Findings]:
 
 
 def _tuned(problem: Problem, names: Sequence[str]) -> Study[dict[str, list[Trial]]]:
+    yield from settle_steps_(problem)
     paths = yield from together([tune(problem, methods.grid(problem, name)) for name in names])
     by_method = dict(zip(names, paths, strict=True))
     if "mix" in problem.job.methods:

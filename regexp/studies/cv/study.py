@@ -4,6 +4,7 @@ from regexp.runtime.work import Study, alongside, together
 from regexp.studies.shared import grids
 from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.length import settle_steps_
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import require_regularizers
 from regexp.studies.shared.trial import Trial, resample_, train_
@@ -26,6 +27,7 @@ def study(problem: Problem) -> Study[Findings]:
 
 
 def _path(problem: Problem) -> Study[tuple[list[Trial], Trial | None]]:
+    yield from settle_steps_(problem)
     trials = yield from tune(problem, grids.grid(problem, problem.job))
     if not problem.chosen_only:
         yield from together([of(problem, trial) for trial in trials for of in (train_, resample_)])

@@ -4,6 +4,7 @@ from regexp.runtime.work import Study, alongside, together
 from regexp.studies.shared import grids
 from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.length import settle_steps_
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import require_regularizers
 from regexp.studies.shared.trial import Trial, resample_, train_
@@ -27,6 +28,7 @@ def study(problem: Problem) -> Study[Findings]:
 
 
 def _trained(problem: Problem) -> Study[list[Trial]]:
+    yield from settle_steps_(problem)
     trials = [Trial(setting) for setting in grids.settings(problem, problem.job)]
     yield from together([of(problem, trial) for trial in trials for of in (train_, resample_)])
     return trials
