@@ -6,6 +6,7 @@ loss's small-sample bias, so one estimator serves both.
 """
 
 from collections.abc import Callable
+from typing import TypedDict, cast
 
 import numpy as np
 
@@ -18,6 +19,28 @@ from regexp.statistics.losses import (
 )
 
 Convex = Callable[[np.ndarray], np.ndarray]
+
+
+class Terms(TypedDict, total=False):
+    """The bias and variance columns of a results row. A term that is not known is left out."""
+
+    expected_loss: float
+    bias2_plus_noise: float
+    variance: float
+    expected_loss_se: float
+    bias2_se: float
+    variance_se: float
+    bias2: float
+    noise: float
+    variance_data: float
+    variance_seed: float
+    error_bias: float
+    error_net_variance: float
+
+
+def convex_part(y: np.ndarray) -> Convex:
+    """The φ of the loss for these targets: class indices, or (rows, outputs) numbers."""
+    return log_partition if y.ndim == 1 else _squared_norm
 
 
 def _squared_norm(z: np.ndarray) -> np.ndarray:
@@ -44,16 +67,16 @@ def decompose(
     paired: bool,
     truth: np.ndarray | None = None,
     noise_variance: float = 0,
-) -> dict[str, float]:
-    """The bias and variance columns of a results row.
+) -> Terms:
+    """From replicates that were trained on independent sets, or on bootstrap copies.
 
     z: (training sets, seeds, rows, outputs). If `paired`, sets 2i and 2i + 1 are disjoint halves,
     and only they are independent. truth: the class probabilities, or the noise-free y, which
     `noise_variance` goes with.
     """
     z, classes = z.astype(float), y.ndim == 1
-    phi = log_partition if classes else _squared_norm
-    losses, noise = _losses(z, y, truth, noise_variance)
+    phi = convex_part(y)
+    losses, noise = scored_losses(z, y, truth, noise_variance)
     centred = z if classes else z - z.mean((0, 1))
     seed = gap(centred.swapaxes(0, 1), phi)
     between, between_left_out = (_between_pairs if paired else _between_sets)(centred.mean(1), phi)
@@ -71,6 +94,7 @@ def decompose(
     }
     if between_left_out is not None:
         spread = design.mean(between_left_out) + left_out(seed) * (1 - 1 / z.shape[1])
+        columns["expected_loss_se"] = _se(left_out(losses), expected - noise, design)
         columns["variance_se"] = _se(spread, variance, design)
         columns["bias2_se"] = _se(left_out(losses) - spread, expected - variance - noise, design)
     if truth is not None:
@@ -80,10 +104,10 @@ def decompose(
         columns |= {"variance_data": design.mean(data), "variance_seed": design.mean(seed.mean(0))}
     if classes:
         columns |= zero_one(predicted_classes(z).reshape(-1, len(y)), y, design)
-    return {name: float(value) for name, value in columns.items()}
+    return cast(Terms, {name: float(value) for name, value in columns.items()})
 
 
-def _losses(
+def scored_losses(
     z: np.ndarray, y: np.ndarray, truth: np.ndarray | None, noise_variance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each set's loss (sets, rows), scored against the truth if known, and the noise (rows,)."""
