@@ -94,9 +94,14 @@ def clusters(rows: Rows) -> np.ndarray:
 def halves(rows: Rows, rng: Rng) -> tuple[Rows, Rows]:
     if not rows.data.timed:
         return hold_out(rows, 0.5, rng)
-    period = clusters(rows)
-    taken = (rng.permutation(period.max() + 1) % 2 == 1)[period]
-    return rows.take(~taken), rows.take(taken)
+    return random_parts(rows, 2, rng)[1]
+
+
+def random_parts(rows: Rows, n_parts: int, rng: Rng) -> list[tuple[Rows, Rows]]:
+    """(the rest, one part), for each part. Classes fall as they may, as in a fresh sample."""
+    cluster = clusters(rows)
+    part = (rng.permutation(cluster.max() + 1) % n_parts)[cluster]
+    return [(rows.take(part != at), rows.take(part == at)) for at in range(n_parts)]
 
 
 def bootstrap(rows: Rows, rng: Rng) -> Rows:

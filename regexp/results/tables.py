@@ -9,7 +9,7 @@ import pandas as pd
 
 TABLES = (
     *("results", "columns", "folds", "history", "predictions", "baselines", "inputs"),
-    *("leaderboard", "draws", "polish", "spectrum", "curves", "points"),
+    *("leaderboard", "draws", "polish", "spectrum", "curves", "points", "learning_curve"),
 )
 SETTING = (
     *("dataset", "task", "model", "penalty", "schedule", "stopping", "optimizer", "alpha"),
@@ -21,7 +21,16 @@ MEASURES = (
     *("n_train", "n_holdout", "loss", "train_loss", "holdout_loss", "holdout_se", "holdout_rmse"),
     *("holdout_mae", "holdout_error", "holdout_auc", "cv_loss", "cv_se", "is_min", "is_1se"),
     *("is_chosen", "resample", "resample_n", "expected_loss", "bias2_plus_noise", "variance"),
-    *("bias2_se", "variance_se", "bias2", "noise", "variance_data", "variance_seed", "error_bias"),
+    *(
+        "expected_loss_se",
+        "bias2_se",
+        "variance_se",
+        "bias2",
+        "noise",
+        "variance_data",
+        "variance_seed",
+        "error_bias",
+    ),
     *("error_net_variance", "n_weights", "sparsity", "weight_norm", "steps", "hessian_trace"),
     *("effective_parameters", "holdout_nll", "coverage95", "sigma", "sigma_standardized", "eta"),
     *("log_posterior", "log_evidence", "scale_change", "rhat", "ess", "acceptance", "divergences"),

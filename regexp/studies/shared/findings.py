@@ -12,6 +12,7 @@ from regexp.runtime.work import Study, together
 from regexp.studies.shared import details, grids, scores
 from regexp.studies.shared.baselines import Baseline
 from regexp.studies.shared.cautions import cautions
+from regexp.studies.shared.learning_curve import learning_curve
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.trial import Trial, drawable, refit
 
@@ -66,6 +67,10 @@ def conclude(
         "predictions": table_of(details.predictions, featured),
         "baselines": table_of(lambda _, trial: _against(problem, trial, baselines), featured),
     }
+    if problem.scheme == "curve":
+        curves = yield from together([learning_curve(problem, trial) for trial in featured])
+        by_trial = dict(zip(featured, curves, strict=True))
+        tables["learning_curve"] = table_of(lambda _, trial: by_trial[trial], featured)
     if drawable(problem):
         tables |= {
             "curves": table_of(details.curves, _drawn(sound, chosen)),

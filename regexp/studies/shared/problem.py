@@ -1,5 +1,6 @@
 """A job joined to its data: the rows, the recipe and the fits that every study builds on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
@@ -23,7 +24,9 @@ from regexp.studies.shared import defaults
 from regexp.training.fit import Fit, Recipe, Strengths
 
 # The first part of a fit's seed: what the fit is for.
-FINAL, FOLD, REPLICATE = range(3)
+FINAL, FOLD, REPLICATE, CURVE = range(4)
+# Under `resample=curve`, the fits on all rows, which differ in their seeds alone.
+N_WHOLE = 2
 
 
 @dataclass(frozen=True)
@@ -185,13 +188,20 @@ class Problem:
         if not self.holdout or (name == "auto" and self.train.data.timed):
             return "none"
         if name == "auto":
-            return "fresh" if self.synthetic else "halves"
+            return "fresh" if self.synthetic else "curve"
         return name
 
     @property
     def n_replicates(self) -> int:
         resample = self.job.resample
-        return 0 if self.scheme == "none" else resample.replicates * resample.seeds
+        n_sets = sum(self.curve_sizes) if self.scheme == "curve" else resample.replicates
+        return 0 if self.scheme == "none" else n_sets * resample.seeds
+
+    @property
+    def curve_sizes(self) -> tuple[int, int, int]:
+        """How many of the resamples are all rows, bootstrap copies, and two thirds of the rows."""
+        half = math.ceil(self.job.resample.replicates / 2)
+        return N_WHOLE, max(half, 3), 3 * math.ceil(half / 3)
 
     @cached_property
     def resamples(self) -> list[Rows]:
@@ -201,7 +211,21 @@ class Problem:
             return [self.source.fresh(replicate) for replicate in range(count)]
         if self.scheme == "halves":
             return [half for _ in range(0, count, 2) for half in splits.halves(self.train, rng)]
-        return [splits.bootstrap(self.train, rng) for _ in range(count * (self.scheme != "none"))]
+        if self.scheme == "bootstrap":
+            return [splits.bootstrap(self.train, rng) for _ in range(count)]
+        if self.scheme == "none":
+            return []
+        n_whole, n_copies, n_thirds = self.curve_sizes
+        copies = [splits.bootstrap(self.train, rng) for _ in range(n_copies)]
+        divisions = [splits.random_parts(self.train, 3, rng) for _ in range(n_thirds // 3)]
+        return [self.train] * n_whole + copies + [rest for own in divisions for rest, _ in own]
+
+    @property
+    def resample_size(self) -> int:
+        """The rows of the models that bias and variance describe."""
+        if self.scheme == "curve":
+            return len(self.train)
+        return round(np.mean([len(rows) for rows in self.resamples]))
 
     @cached_property
     def unit(self) -> np.ndarray:

@@ -61,7 +61,7 @@ def require_data(problem: Problem) -> None:
     if job.resample.name == "fresh" and job.dataset.name not in MAKERS:
         raise UserError(
             f"resample=fresh needs a known truth to draw from, and {dataset} has none. "
-            "Set resample=halves."
+            "Set resample=curve."
         )
     if job.resample.name not in ("auto", "none") and not problem.holdout:
         raise UserError(

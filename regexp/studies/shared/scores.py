@@ -87,6 +87,8 @@ def result_row(problem: Problem, at: int, trial: Trial) -> Row:
     rows = problem.train.thinned(TRAINING_ROWS_SCORED)
     row["train_loss"] = problem.mean_loss(trial.predictor.outputs(rows.x), rows)
     row |= holdout_columns(problem, trial.outputs) | weight_columns(trial)
+    if trial.terms or "variance" in trial.columns:
+        row |= {"resample_n": problem.resample_size, **(trial.terms or {})}
     return row | trial.columns
 
 

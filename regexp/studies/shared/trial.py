@@ -10,7 +10,8 @@ import torch
 from regexp.data.rows import Rows
 from regexp.networks.predictor import Predictor
 from regexp.runtime.work import Study, together
-from regexp.statistics.decomposition import decompose
+from regexp.statistics.decomposition import Terms, decompose
+from regexp.statistics.extrapolation import at_full_size
 from regexp.statistics.losses import average
 from regexp.studies.shared.problem import FINAL, FOLD, REPLICATE, Problem, Setting, design_of
 from regexp.training.fit import Fit, Fitted
@@ -35,6 +36,7 @@ class Trial:
     history: np.ndarray | None = None
     replicas: list[Predictor] = field(default_factory=list)
     columns: dict[str, Any] = field(default_factory=dict)
+    terms: Terms | None = None
     cv_loss: float = np.nan
     cv_se: float = np.nan
 
@@ -96,7 +98,7 @@ def resample_(problem: Problem, trial: Trial) -> Study[None]:
     def replicate(at: int, rows: Rows, seed: int) -> Study[np.ndarray]:
         fits = problem.fits(trial.setting, rows, scored, (REPLICATE, at, seed), keep)
         results = yield fits
-        if keep and not seed:
+        if keep and not seed and rows != problem.train:
             trial.replicas.append(predictor_of(fits, results))
         return trial.pooled_(results, problem.task)
 
@@ -105,24 +107,26 @@ def resample_(problem: Problem, trial: Trial) -> Study[None]:
         [replicate(at, rows, seed) for at, rows in enumerate(problem.resamples) for seed in seeds]
     )
     if not trial.diverged:
-        trial.columns |= decomposition(problem, np.stack(outputs), scored)
+        trial.terms = decomposition(problem, np.stack(outputs), scored)
 
 
-def decomposition(problem: Problem, outputs: np.ndarray, scored: Rows) -> dict[str, Any]:
+def decomposition(problem: Problem, outputs: np.ndarray, scored: Rows) -> Terms:
     """outputs: (resamples × seeds, rows, outputs)."""
-    z, y = outputs.reshape(len(problem.resamples), -1, *outputs.shape[1:]), scored.y
-    if problem.task == "regression":
-        z, y = z / problem.unit, y / problem.unit
-    columns: dict[str, Any] = decompose(
-        z,
-        y,
-        design_of(scored),
-        problem.scheme == "halves",
-        scored.truth,
-        problem.job.dataset.noise**2,
-    )
-    n_rows = round(np.mean([len(rows) for rows in problem.resamples]))
-    return columns | {"resample": problem.scheme, "resample_n": n_rows}
+    by_set = outputs.reshape(len(problem.resamples), -1, *outputs.shape[1:])
+    (z, y), design = in_table_units(problem, by_set, scored), design_of(scored)
+    known = scored.truth, problem.job.dataset.noise**2
+    if problem.scheme != "curve":
+        return decompose(z, y, design, problem.scheme == "halves", *known)
+    n_whole, n_copies, _ = problem.curve_sizes
+    whole, copies, thirds = np.split(z, [n_whole, n_whole + n_copies])
+    return at_full_size(whole, copies, thirds, y, design, *known)
+
+
+def in_table_units(problem: Problem, z: np.ndarray, scored: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Outputs and their targets, divided as the tables' losses are."""
+    if problem.task != "regression":
+        return z, scored.y
+    return z / problem.unit, scored.y / problem.unit
 
 
 def drawable(problem: Problem) -> bool:
