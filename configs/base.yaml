@@ -23,6 +23,9 @@ input_dropout: 0
 weight_noise: 0
 input_noise: 0
 label_smoothing: 0
+mixup: 0 # the parameter of the Beta distribution by which pairs of rows are mixed
+max_norm: 0 # a bound on the norm of each unit's incoming weights; 0 for none
+weight_average: 0 # the last share of the steps whose weights are averaged
 
 ensemble: 1 # networks averaged in one predictor
 mc_samples: 0 # dropout masks averaged when predicting; 0 scales the weights instead

@@ -7,7 +7,8 @@ defaults:
 
 command: compare
 methods:
-  [none, l2, l1, decay, dropout, weight_noise, input_noise, label_smoothing, early_stopping, ensemble, mix]
+  [none, l2, l1, decay, dropout, weight_noise, input_noise, label_smoothing, mixup, max_norm,
+   weight_average, early_stopping, ensemble, mix]
 reference: none
 
 alpha: auto
@@ -16,4 +17,7 @@ input_dropout: auto
 weight_noise: auto
 input_noise: auto
 label_smoothing: auto
+mixup: auto
+max_norm: auto
+weight_average: auto
 ensemble: 5

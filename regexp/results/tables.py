@@ -14,7 +14,7 @@ TABLES = (
 SETTING = (
     *("dataset", "task", "model", "penalty", "schedule", "stopping", "optimizer", "alpha"),
     *("lambda", "dropout", "input_dropout", "weight_noise", "input_noise", "label_smoothing"),
-    *("ensemble", "max_steps", "seed"),
+    *("mixup", "max_norm", "weight_average", "ensemble", "max_steps", "seed"),
 )
 IDENTITY = ("id", "job", "command", "method", "status")
 MEASURES = (
@@ -31,7 +31,8 @@ MEASURES = (
         "variance_seed",
         "error_bias",
     ),
-    *("error_net_variance", "n_weights", "sparsity", "weight_norm", "steps", "hessian_trace"),
+    *("error_net_variance", "n_weights", "sparsity", "weight_norm", "steps", "restored_step"),
+    "hessian_trace",
     *("effective_parameters", "holdout_nll", "coverage95", "sigma", "sigma_standardized", "eta"),
     *("log_posterior", "log_evidence", "scale_change", "rhat", "ess", "acceptance", "divergences"),
     "error",
@@ -39,7 +40,7 @@ MEASURES = (
 RANKING = ("rank", "strength", "reference", "diff", "diff_low", "diff_high", "tied", "reproduce")
 COUNTS = (
     *("ensemble", "max_steps", "n_train", "n_holdout", "resample_n", "n_weights", "steps"),
-    "divergences",
+    *("restored_step", "divergences"),
 )
 NAMES = ("id", "column", "input", "dataset")
 # A leading apostrophe is marked too, so that removing one is always right.

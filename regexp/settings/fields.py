@@ -50,6 +50,10 @@ Shares = Annotated[
     Annotated[tuple[Share, ...], Listed, Field(min_length=1)] | Auto,
     rule("a number from 0 to below 1, a list of them, or auto"),
 ]
+Fractions = Annotated[
+    Annotated[tuple[Annotated[Number, Field(ge=0, le=1)], ...], Listed, Field(min_length=1)] | Auto,
+    rule("a number from 0 to 1, a list of them, or auto"),
+]
 
 
 class Settings(BaseModel):

@@ -9,6 +9,7 @@ from regexp.settings.fields import (
     Auto,
     Count,
     Flag,
+    Fractions,
     Listed,
     Name,
     Names,
@@ -26,9 +27,12 @@ from regexp.settings.fields import (
 )
 
 MAX_STEPS = 10_000_000
-STRENGTHS = ("alpha", "dropout", "input_dropout", "weight_noise", "input_noise", "label_smoothing")
+STRENGTHS = (
+    *("alpha", "dropout", "input_dropout", "weight_noise", "input_noise", "label_smoothing"),
+    *("mixup", "max_norm", "weight_average"),
+)
 # The strengths that stay below 1, and all that a grid can run over.
-SHARES = ("dropout", "input_dropout", "label_smoothing")
+SHARES = ("dropout", "input_dropout", "label_smoothing", "weight_average")
 AXES = (*STRENGTHS, "steps")
 
 
@@ -129,6 +133,9 @@ class Job(Settings):
     weight_noise: Sizes
     input_noise: Sizes
     label_smoothing: Shares
+    mixup: Sizes
+    max_norm: Sizes
+    weight_average: Fractions
     ensemble: Count
     mc_samples: Natural
     steps: Annotated[

@@ -15,12 +15,13 @@ SMALL = f"compare {QUICK} cv.points=3 cv.folds=3 resample.replicates=2 dtype=flo
 
 def test_every_method_is_ranked_and_its_command_reproduces_it(run):
     grids = "dropout=[0.1] weight_noise=[0.05] input_noise=[0.1] label_smoothing=[0.1] ensemble=2"
+    grids += " mixup=[0.2] max_norm=[0.5] weight_average=[0.3]"
     done = run(
         f"{SMALL} {grids} dataset=penguins schedule=linear stopping.patience=3 "
         "penalty.update=subgradient"
     )
     board = done.table("leaderboard")
-    assert set(board["method"]) == set(done.jobs[0]["config"]["methods"]) and len(board) == 11
+    assert set(board["method"]) == set(done.jobs[0]["config"]["methods"]) and len(board) == 14
     assert board[board["method"] != "mix"]["cv_loss"].is_monotonic_increasing
     assert done.chosen_id() == board["id"][0]
     reference = board.loc[board["method"] == "none", "holdout_loss"].item()

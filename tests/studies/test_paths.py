@@ -77,3 +77,8 @@ def test_automatic_steps_are_longer_only_where_there_is_almost_no_noise(run, noi
     words = f"dataset.noise={noise} dataset.n=1000 dataset.n_inputs=5 model.hidden=[32]"
     results = run(f"train {words} alpha=1e-6 resample=none baselines=[]").results
     assert results["max_steps"][0] == steps
+
+
+def test_a_lower_bound_on_the_norm_is_stronger_and_none_is_the_weakest(run):
+    results = run(f"cv {QUICK} penalty=none resample=none max_norm=[0.1,0,50]").results
+    assert list(results["max_norm"]) == [0, 50, 0.1]

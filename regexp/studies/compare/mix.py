@@ -32,7 +32,7 @@ def _setting(problem: Problem, parts: Parts) -> Setting:
 def _stronger(parts: Parts, method: str, factor: float) -> Parts:
     if method == "early_stopping":
         return {**parts, method: max(1, round(parts[method] / factor))}
-    value = rounded(parts[method] * factor)
+    value = rounded(parts[method] / factor if method == "max_norm" else parts[method] * factor)
     return {**parts, method: min(value, 0.9) if method in SHARES else value}
 
 

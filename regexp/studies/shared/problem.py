@@ -48,8 +48,9 @@ class Setting:
 
     @property
     def order(self) -> tuple[float, ...]:
-        """Rises with the strength, axis by axis. Fewer steps are stronger."""
-        return (*astuple(self.strengths), -self.steps)
+        """Rises with the strength, axis by axis. A lower bound and fewer steps are stronger."""
+        bound = self.strengths.max_norm
+        return (*astuple(replace(self.strengths, max_norm=bound and 1 / bound)), -self.steps)
 
 
 @dataclass(eq=False)

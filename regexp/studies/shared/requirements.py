@@ -8,6 +8,9 @@ from regexp.settings import STRENGTHS, Job
 from regexp.studies.shared.problem import Problem
 from regexp.training.penalties import PENALTIES, user_penalty
 
+# The strengths that leave the objective a smooth, fixed function, which L-BFGS needs.
+SMOOTH = ("alpha", "label_smoothing")
+
 
 def obstacle(problem: Problem, job: Job) -> str | None:
     """Why these regularizers cannot apply to the problem, if they cannot."""
@@ -32,12 +35,13 @@ def obstacle(problem: Problem, job: Job) -> str | None:
 
 
 def _lbfgs_obstacle(problem: Problem, job: Job) -> str | None:
-    rough = [name for name in STRENGTHS[1:-1] if job.uses(name)]
-    rough += [f"penalty={job.penalty.name}"] * (job.penalty.name not in ("none", "l2"))
-    rough += [f"schedule={job.schedule.name}"] * (job.schedule.name != "constant")
-    rough += [f"model={job.model.name}, which has buffers or draws random numbers"] * (
-        not repeatable(problem)
-    )
+    rough = [name for name in STRENGTHS if name not in SMOOTH and job.uses(name)]
+    if job.penalty.name not in ("none", "l2"):
+        rough.append(f"penalty={job.penalty.name}")
+    if job.schedule.name != "constant":
+        rough.append(f"schedule={job.schedule.name}")
+    if not repeatable(problem):
+        rough.append(f"model={job.model.name}, which has buffers or draws random numbers")
     if not rough:
         return None
     return (

@@ -87,6 +87,8 @@ def record_(problem: Problem, trial: Trial, fits: Sequence[Fit], results: Sequen
     if fits[0].recipe.mc_samples:
         trial.unmasked = np.stack([result["theta"] for result in results])
     trial.columns["steps"] = round(np.mean([result["steps"] for result in results]))
+    if fits[0].recipe.stopping.name != "fixed":
+        trial.columns["restored_step"] = int(results[0]["restored_step"])
 
 
 def resample_(problem: Problem, trial: Trial) -> Study[None]:
