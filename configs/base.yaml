@@ -39,7 +39,7 @@ holdout:
   seed: 0
 cv:
   folds: 5
-  repeats: 1
+  repeats: auto # more on small tables, where one round of folds chooses mostly by luck
   points: 20 # in the grid of alpha=auto
   select: min # or 1se
 refit: false # train the chosen setting again on all rows, for predict

@@ -88,7 +88,7 @@ class Resample(Settings):
 
 class CrossValidation(Settings):
     folds: Several
-    repeats: Count
+    repeats: Annotated[Count | Auto, rule("a whole number, 1 or more, or auto")]
     points: Several
     select: Literal["min", "1se"]
 

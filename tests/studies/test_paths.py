@@ -82,3 +82,9 @@ def test_automatic_steps_are_longer_only_where_there_is_almost_no_noise(run, noi
 def test_a_lower_bound_on_the_norm_is_stronger_and_none_is_the_weakest(run):
     results = run(f"cv {QUICK} penalty=none resample=none max_norm=[0.1,0,50]").results
     assert list(results["max_norm"]) == [0, 50, 0.1]
+
+
+@pytest.mark.parametrize(("n_rows", "n_folds"), [(100, 15), (800, 10), (1200, 5)])
+def test_small_tables_repeat_their_folds(run, n_rows, n_folds):
+    done = run(f"cv {EXACT} alpha=[0.1] baselines=[] dataset.n={n_rows}")
+    assert len(done.table("folds")) == n_folds

@@ -34,7 +34,7 @@ def n_fits(problem: Problem) -> int:
     tried = sum(grids.size(problem, version) * version.ensemble for version in versions)
     tried += MIX_TRIES * ("mix" in job.methods) + methods.N_LENGTHS
     resampled = len(versions) + 2 * job.ensemble
-    return tried * (job.cv.folds * job.cv.repeats + 1) + resampled * problem.n_replicates
+    return tried * (job.cv.folds * problem.n_repeats + 1) + resampled * problem.n_replicates
 
 
 def study(problem: Problem) -> Study[Findings]:

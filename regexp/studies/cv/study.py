@@ -17,7 +17,7 @@ def check(problem: Problem) -> None:
 
 def n_fits(problem: Problem) -> int:
     job = problem.job
-    each = job.cv.folds * job.cv.repeats + 1 + problem.n_replicates
+    each = job.cv.folds * problem.n_repeats + 1 + problem.n_replicates
     return grids.size(problem, job) * job.ensemble * each
 
 

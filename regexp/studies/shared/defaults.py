@@ -37,6 +37,12 @@ def steps(job: Job, n_rows: int) -> int:
     return 500 if job.optimizer.name == "lbfgs" else max(2000, 100 * round(0.2 * n_rows**0.5))
 
 
+def repeats(job: Job, n_rows: int) -> int:
+    """Three up to 500 rows and two up to 1,000, for 15 fits a setting at most."""
+    wanted = 3 if n_rows <= 500 else 2 if n_rows <= 1000 else 1
+    return max(1, min(wanted, 15 // job.cv.folds))
+
+
 def rate(job: Job, architecture: Architecture) -> float:
     """A unit's output moves with the number of its inputs, so wide and deep networks go slower."""
     if job.optimizer.lr != "auto":

@@ -21,6 +21,7 @@ from regexp.statistics.intervals import Design
 from regexp.statistics.losses import row_losses
 from regexp.statistics.selection import Folding
 from regexp.studies.shared import defaults
+from regexp.studies.shared.rules import rules_of
 from regexp.training.fit import Fit, Recipe, Strengths
 
 # The first part of a fit's seed: what the fit is for.
@@ -171,12 +172,20 @@ class Problem:
         """Commands that need folds only for the linear baseline make do with fewer."""
         return min(self.job.cv.folds, self.most_folds)
 
+    @property
+    def n_repeats(self) -> int:
+        """By default the folds are repeated only where they choose, and can fall otherwise."""
+        if self.job.cv.repeats != "auto":
+            return self.job.cv.repeats
+        fixed = self.train.data.timed or self.n_folds == self.most_folds
+        if fixed or not rules_of(self.job.command).chooses:
+            return 1
+        return defaults.repeats(self.job, len(self.train))
+
     @cached_property
     def folds(self) -> list[tuple[Rows, Rows]]:
         """(training, validation) rows, repeat after repeat."""
-        streams = (
-            stream((self.job.seed, repeat), "folds") for repeat in range(self.job.cv.repeats)
-        )
+        streams = (stream((self.job.seed, repeat), "folds") for repeat in range(self.n_repeats))
         return [fold for rng in streams for fold in splits.folds(self.train, self.n_folds, rng)]
 
     @cached_property
