@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from regexp.data.columns.dates import looks_like_time
+from regexp.data.columns.identifiers import is_whole
 from regexp.data.columns.parsing import Parser, Values
 from regexp.data.columns.schema import Column
+from regexp.data.columns.units import usual_unit
 from regexp.data.readers.cells import is_text
 from regexp.errors import UserError
 
@@ -19,7 +21,12 @@ def as_measure(parser: Parser, rows: np.ndarray) -> Column | None:
 
 def as_numbers(parser: Parser, rows: np.ndarray) -> Column:
     """The column as numbers, however few it has, unless their decimal mark is anybody's guess."""
-    column = Column(parser.name)
+    numbers = parser.numbers.values[rows & np.isfinite(parser.numbers.values)][:10_000]
+    # Among a few whole numbers, ">3" is a level of its own.
+    is_measured = len(np.unique(numbers)) > (10 if is_whole(numbers) else 2)
+    column = Column(
+        parser.name, unit=usual_unit(parser.numbers.units(rows)), reads_marks=is_measured
+    )
     if parser.numbers.unsure and is_numeric(parser.values(column), rows):
         raise UserError(
             f'"{parser.numbers.unsure}" in the column "{parser.name}" may have a decimal mark or a '

@@ -1,7 +1,8 @@
 """Numbers as people write them: 1,234.5 and 1.234,5 and (12) and $ 12 and 12 kg."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regexp.data.columns.schema import Notation
+from regexp.data.columns.units import CURRENCY
 from regexp.data.readers.cells import (
     distinct,
     has_digits,
@@ -23,7 +25,8 @@ from regexp.data.readers.cells import (
 
 OTHER = {".": ",", ",": "."}
 INFINITY = r"(?i)[-+−]?(?:inf|infinity|∞)"
-UNIT = r"^(?:[-+(]?[$€£¥₹]? ?[-+]?[\d.,' ]*\d\)?) ?(?P<unit>[%°\pL][^\s]{0,7})$"
+LIMIT = r"^(?:[<>]=?|[≤≥]) ?"
+SUFFIX = r"^(?P<number>[-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?)(?P<unit> ?[%°*#†‡(\[\pL]\S{0,7})?$"
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,26 @@ class Numbers:
     values: np.ndarray  # NaN where a cell holds no number
     is_filled: np.ndarray  # false for gaps, infinities and the user's codes
     unsure: str | None = None  # a cell such as "1,234", where nothing tells the decimal mark
+    # What stands beside the numbers: "<", "$", " kg", and each cell's index among those.
+    affixes: tuple[str, ...] = ("",)
+    codes: np.ndarray | None = None
+
+    def units(self, rows: np.ndarray) -> Counter[str]:
+        """How many numbers among `rows` have each unit, which is empty for a bare one."""
+        rows = rows & np.isfinite(self.values)
+        if self.codes is None:
+            return Counter({"": int(rows.sum())})
+        counts = Counter[str]()
+        for affix, n in zip(self.affixes, np.bincount(self.codes[rows]).tolist(), strict=False):
+            counts[affix.removeprefix("<")] += n
+        return +counts
+
+    def scaled(self, factor: Callable[[str], float | None]) -> np.ndarray:
+        """Each value times the factor of its affix; NaN where that is None."""
+        factors = np.array([factor(affix) for affix in self.affixes], dtype=float)
+        if np.all(factors == 1):
+            return self.values
+        return self.values * factors[0 if self.codes is None else self.codes]
 
 
 def _pattern(mark: str) -> str:
@@ -52,7 +75,7 @@ def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
     if not mask(pc.match_substring(words, ",")).any():
         is_sure = matches(words, r"-?(?:0\.\d+|\d*\.(?:\d\d?|\d{4,}))").any()
         return "." if is_sure else None
-    return _likelier(*_readable(_bare(words)))
+    return _likelier(*_readable(_split(words)[0]))
 
 
 def _readable(words: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
@@ -114,24 +137,25 @@ def _parse_text(column: pa.ChunkedArray, notation: Notation) -> Numbers:
     if (values := _try_cast(words, notation.decimal)) is not None:
         return _plain(values)
     words = words.fill_null("")
-    values, unsure = _parse_spellings(words, notation.decimal)
-    return Numbers(values, ~gaps & ~matches(words, INFINITY), unsure)
-
-
-def _parse_spellings(words: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, str | None]:
-    """Spend the slow work on the few cells that need it, or else once on each different cell."""
+    is_filled = ~gaps & ~matches(words, INFINITY)
     if not has_digits(words):
-        return np.full(len(words), np.nan), None
+        return Numbers(np.full(len(words), np.nan), is_filled)
+    return _parse_spellings(words, is_filled, notation.decimal)
+
+
+def _parse_spellings(words: pa.ChunkedArray, is_filled: np.ndarray, mark: str | None) -> Numbers:
+    """Spend the slow work on the cells that need it, and once on each different one."""
     is_plain = matches(words, rf"-?\d+(?:[{mark or '.'}]\d+)?")
-    if mark and is_plain.mean() > 0.9:
-        values = np.empty(len(words))
-        values[is_plain] = _cast(pc.replace_substring(words.filter(is_plain), ",", "."))
-        values[~is_plain], _ = _by_mark(_bare(words.filter(~is_plain)), mark)
-        return values, None
-    different, codes = distinct(words)
-    bare = _without_unit(_bare(pa.chunked_array([different])))
-    values, unsure = _by_mark(bare, _likelier(*_readable(bare)) or mark)
-    return values[codes], unsure
+    is_settled = bool(mark) and is_plain.mean() > 0.9  # or else the column may have its own mark
+    is_plain &= is_settled
+    values, codes = np.empty(len(words)), np.zeros(len(words), dtype=np.int64)
+    values[is_plain] = _cast(pc.replace_substring(words.filter(is_plain), ",", "."))
+    different, places = distinct(words.filter(~is_plain))
+    bare, affixes = _split(pa.chunked_array([different]))
+    own, unsure = _by_mark(bare, mark if is_settled else _likelier(*_readable(bare)) or mark)
+    kinds, own_codes = distinct(pc.if_else(np.isnan(own), "", affixes))
+    values[~is_plain], codes[~is_plain] = own[places], own_codes[places] + 1
+    return Numbers(values, is_filled, unsure, ("", *kinds.to_pylist()), codes)
 
 
 def _by_mark(bare: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, str | None]:
@@ -146,29 +170,26 @@ def _by_mark(bare: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, str |
     return values, doubts[0].as_py() if len(doubts) else None
 
 
-def _bare(words: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Cells in ASCII digits, without a currency sign and with any minus sign in front."""
-    if not mask(pc.match_substring_regex(words, r"[^\x20-\x7e]|[$(]|-$")).any():
-        return words
-    words = pc.utf8_normalize(words, "NFKC")
-    for pattern, replacement in (
-        ("[−–]", "-"),
-        ("’", "'"),
-        (" ?[$€£¥₹] ?", ""),
-        (r"^\((.+)\)$|^(.+)-$", r"-\1\2"),
-    ):
-        words = pc.replace_substring_regex(words, pattern, replacement)
-    return words
+def _split(words: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Each cell's number, in ASCII with any minus sign in front, and what stood beside it.
 
-
-def _without_unit(words: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Cells without their unit, if they have just one: "1st" and "2nd" are not measurements."""
-    found = pc.struct_field(pc.extract_regex(spread(words, 1000), UNIT), "unit").drop_null()
-    found = found.filter(~matches(found, r"[eE][-+]?\d+"))
-    if not len(found):
-        return words
-    top = max(found.value_counts().to_pylist(), key=lambda unit: unit["counts"])
-    n_filled = mask(pc.not_equal(spread(words, 1000), "")).sum()
-    if top["counts"] < max(0.9 * len(found), 0.5 * n_filled):
-        return words
-    return pc.replace_substring_regex(words, rf" ?\Q{top['values']}\E$", "")
+    >>> [part.to_pylist() for part in _split(pa.chunked_array([["($5)", "≥ 3 kg"]]))]
+    [['-5', '3'], ['$', '< kg']]
+    """
+    limits = currencies = ""
+    if mask(pc.match_substring_regex(words, r"[^\x20-\x7e]|[$(<>]|-$")).any():
+        words = pc.utf8_normalize(words, "NFKC")
+        limits = pc.if_else(pc.match_substring_regex(words, LIMIT), "<", "")
+        signs = pc.extract_regex(words, f"(?P<sign>{CURRENCY})")
+        currencies = pc.struct_field(signs, "sign").fill_null("")
+        for pattern, replacement in (
+            ("[−–]", "-"),
+            ("’", "'"),
+            (f"{LIMIT}| ?{CURRENCY} ?", ""),
+            (r"^\((.+)\)$|^(.+)-$", r"-\1\2"),
+        ):
+            words = pc.replace_substring_regex(words, pattern, replacement)
+    parts = pc.extract_regex(words, SUFFIX)
+    units = pc.struct_field(parts, "unit").fill_null("")
+    affixes = pc.binary_join_element_wise(limits, currencies, units, "")
+    return pc.coalesce(pc.struct_field(parts, "number"), words), affixes

@@ -1,7 +1,8 @@
 """A column's cells as numbers, labels or times. The slow work is done once, for all rows."""
 
+import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from regexp.data.columns.dates import Dates, parse_clock, parse_dates
 from regexp.data.columns.labels import Labels, parse_labels, recode
 from regexp.data.columns.numbers import Numbers, parse_numbers
 from regexp.data.columns.schema import Column, Notation
+from regexp.data.columns.units import CURRENCY, FLAG, ratio, usual_unit
 from regexp.data.readers.cells import Declared, is_gap, text
 from regexp.data.readers.names import count, listing
 
@@ -67,17 +69,30 @@ class Parser:
     def dates(self) -> Dates:
         return parse_dates(self.cells, self.dayfirst)
 
+    @cached_property
+    def own_unit(self) -> str:
+        return usual_unit(self.numbers.units(self.all_rows))
+
+    def _factor(self, column: Column, affix: str) -> float | None:
+        """What takes a number with this affix to the column's unit; None if nothing does."""
+        if affix.startswith("<") and not column.reads_marks:
+            return None
+        unit = affix.removeprefix("<")
+        if column.unit is None:
+            unit = re.sub(CURRENCY, "", unit).strip()
+            return 1 if unit in ("", re.sub(CURRENCY, "", self.own_unit).strip()) else None
+        if unit and column.unit:
+            return ratio(unit, column.unit)
+        return 1 if not unit or (column.reads_marks and FLAG.fullmatch(unit)) else None
+
     def values(self, column: Column) -> Values:
         """The cells as `column` takes them. A level is its index, and a new label comes last."""
         if column.kind == "categorical":
             codes = recode(self.labels, column.levels, self.notation)
             return Values(np.where(codes < 0, np.nan, codes), ~self.all_rows, self.cells)
         if column.kind == "numeric":
-            return Values(
-                self.numbers.values,
-                self.numbers.is_filled & np.isnan(self.numbers.values),
-                self.cells,
-            )
+            numbers = self.numbers.scaled(partial(self._factor, column))
+            return Values(numbers, self.numbers.is_filled & np.isnan(numbers), self.cells)
         times = self.dates.values if column.kind == "date" else parse_clock(self.cells)
         return Values(
             np.where(self.is_filled, times, np.nan), self.is_filled & np.isnan(times), self.cells

@@ -39,6 +39,8 @@ class Column:
     sizes: tuple[float, float] | None = None  # the range of nonzero |values|, to settle "1,234"
     strays: tuple[str, ...] = ()  # words that training read as gaps
     span: tuple[float, float] | None = None  # the least and the greatest value in training
+    unit: str | None = None  # empty for bare numbers; None where it was not recorded
+    reads_marks: bool = False  # whether "<0.5" and "53.5 e" are numbers, or stray words
 
     @property
     def varies(self) -> bool:
@@ -67,6 +69,7 @@ class Schema:
     weights: str | None = None
     unnamed: tuple[str, ...] = ()  # all columns in order, if the file had no header
     encoding: str | None = None
+    outputs: tuple[Column, ...] = ()  # how the targets of a regression were read
 
     @property
     def features(self) -> tuple[Feature, ...]:

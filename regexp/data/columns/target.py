@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from regexp.data.columns.identifiers import is_whole
 from regexp.data.columns.labels import Labels, merge_notes, parse_labels, recode
-from regexp.data.columns.measures import as_numbers, is_numeric
+from regexp.data.columns.measures import as_numbers, fitted, is_numeric
 from regexp.data.columns.parsing import Parser
 from regexp.data.columns.roles import is_coded
-from regexp.data.columns.schema import Notation, Schema
+from regexp.data.columns.schema import Column, Notation, Schema
 from regexp.data.readers.cells import GAP_WORDS, text
 from regexp.data.readers.names import listing
 from regexp.data.readers.reading import Reading
@@ -28,6 +28,7 @@ class Target:
     y: np.ndarray  # (rows, outputs) with NaN for gaps, or (rows,) class indices with -1
     classes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    outputs: tuple[Column, ...] = ()
 
     @property
     def gaps(self) -> np.ndarray:
@@ -60,10 +61,11 @@ def read_target(parsers: list[Parser], reading: Reading) -> Target:
 
 
 def _as_outputs(parsers: list[Parser], *notes: str) -> Target:
-    y = []
+    y, outputs = [], []
     for parser in parsers:
         rows = parser.all_rows
-        values = parser.values(as_numbers(parser, rows))
+        column = as_numbers(parser, rows)
+        values = parser.values(column)
         numbers = values.finite(rows)
         if not is_numeric(values, rows) and values.is_stray.sum() >= len(numbers):
             raise UserError(
@@ -74,8 +76,10 @@ def _as_outputs(parsers: list[Parser], *notes: str) -> Target:
         if not len(numbers) or numbers.min() == numbers.max():
             raise _nothing_to_learn(parser.name, [f"{number:g}" for number in numbers[:1]])
         y.append(values.numbers)
+        outputs.append(fitted(column, values, rows))
         notes = (*notes, *values.stray_notes(parser.name))
-    return Target(tuple(parser.name for parser in parsers), np.column_stack(y), (), notes)
+    names = tuple(parser.name for parser in parsers)
+    return Target(names, np.column_stack(y), notes=notes, outputs=tuple(outputs))
 
 
 def _nothing_to_learn(name: str, values: list[str], need: str = "at least two") -> UserError:

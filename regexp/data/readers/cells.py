@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 GAP_WORDS = (
     *("", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "missing", r"\n"),
-    *("?", "-", "--", "–", "—", ".", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
+    *("?", "-", "--", "---", "–", "—", ".", "..", "...", ":"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
 )
 
 

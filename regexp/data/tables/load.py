@@ -55,6 +55,7 @@ class Encoder:
             weights=draft.weights.name if draft.weights else None,
             unnamed=() if draft.cells.has_header else tuple(draft.parsers),
             encoding=self.reading.encoding,
+            outputs=draft.target.outputs,
         )
         values = {column.name: draft.parsers[column.name].values(column) for column in inputs}
         layout = tuple(replace(column, sizes=None, span=None, strays=()) for column in inputs)

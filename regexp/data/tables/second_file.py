@@ -135,7 +135,8 @@ def _input_values(parsers: dict[str, Parser], schema: Schema) -> dict[str, Value
 def _target(parsers: dict[str, Parser], schema: Schema) -> Target:
     if schema.classes:
         return classes_like(parsers[schema.targets[0]], schema)
-    y = [conform(parsers[name], Column(name), schema.notation).numbers for name in schema.targets]
+    outputs = schema.outputs or map(Column, schema.targets)
+    y = [conform(parsers[column.name], column, schema.notation).numbers for column in outputs]
     return Target(schema.targets, np.column_stack(y))
 
 

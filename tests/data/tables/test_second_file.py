@@ -120,3 +120,53 @@ def test_rows_outside_the_training_range_are_counted(schema):
     frame = pd.DataFrame({"area": [800, 2501, 799, 900], "rate": [1, 9, 1, None], "zone": 20})
     (note,) = surprises(frame.assign(sold="1900-01-14"), schema)
     assert '2 of 4 rows, in "area", "rate"' in note
+
+
+def retrained(load_columns, trained, cells):
+    """Column "v" of a second table, after training on `trained`."""
+    schema = load_columns({"v": trained}).schema
+    return encode(pd.DataFrame({"base": 1, "v": cells}), schema)[:, 1:].tolist()
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells", "expected"),
+    [
+        (["60 kg", "70 kg", "85 kg"], ["70000 g", "100 lb", "80"], [70, 45.359237, 80]),
+        (["60 kg", "70 kg", "85 kg"], [500], [500]),
+        (["60", "70", "85"], ["70 kg"], [70]),
+        (["12%", "32%", "85%"], [0.32, 0], [32, 0]),
+        (["12%", "32%", "85%"], [32], [32]),
+        (["0.12", "0.32", "0.85"], ["32%"], [0.32]),
+        (["12", "32", "85"], ["32%"], [32]),
+    ],
+)
+def test_a_unit_is_converted_where_that_is_certain(trained, cells, expected, load_columns):
+    np.testing.assert_allclose(np.ravel(retrained(load_columns, trained, cells)), expected)
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells"),
+    [
+        (["60 kg", "70 kg", "85 kg"], ["70 kg", "71 kg", "70 cm"]),
+        (["$60", "$70", "$85"], ["€70"]),
+        (["60 °C", "70 °C", "85 °C"], ["70 °F"]),
+        (["6 boxes", "7 boxes", "9 boxes"], ["7 crates"]),
+        (["60", "70", "85"], ["70000 g"]),
+        (["0.2%", "32%", "85%"], [0.32]),
+    ],
+)
+def test_any_other_unit_is_refused_by_name(trained, cells, load_columns):
+    with pytest.raises(UserError, match=r'"v" held numbers .* cannot be converted'):
+        retrained(load_columns, trained, cells)
+
+
+def test_the_target_of_a_test_file_is_converted_too(load, write):
+    schema = load("a,y\n1.5,2 km\n2.5,3 km\n3.5,5 km\n").schema
+    assert load_like(write("a,y\n1.5,2500 m\n"), schema).y.tolist() == [[2.5]]
+
+
+def test_a_schema_stored_without_units_or_marks_reads_as_it_did():
+    stored = {"task": "regression", "targets": ["y"], "classes": [], "inputs": [{"name": "v"}]}
+    cells = pd.DataFrame({"v": [*(f"{i}000 g" for i in range(1, 20)), "€5", "<3", "4 kg"]})
+    x = encode(cells, TypeAdapter(Schema).validate_python(stored))
+    np.testing.assert_array_equal(x[:, 0], [*range(1000, 20_000, 1000), 5, np.nan, np.nan])
