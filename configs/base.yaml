@@ -57,15 +57,3 @@ hydra:
   job:
     name: regexp
     chdir: false
-  help:
-    app_name: regexp ${command}
-    header: "Usage: regexp ${command} [-m] [key=value ...]"
-    footer: "regexp --help lists the commands, and --hydra-help Hydra's flags."
-    template: |
-      ${hydra.help.header}
-
-      Groups (group=option):
-      $APP_CONFIG_GROUPS
-      Keys (key=value):
-      $CONFIG
-      ${hydra.help.footer}

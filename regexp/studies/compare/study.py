@@ -1,11 +1,11 @@
 """`regexp compare`: tune every regularizer on the same folds and random numbers, and rank them."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from regexp.runtime.work import Study, alongside, together
+from regexp.shell import command_text
 from regexp.studies.compare import methods, mix
 from regexp.studies.shared import grids, scores
 from regexp.studies.shared.baselines import baselines
@@ -131,4 +131,4 @@ def _command(problem: Problem, setting: Setting) -> str:
         key = word.lstrip("+").partition("=")[0]
         return word.startswith("--") or key.partition(".")[0] in keys or key.startswith(tuple(own))
 
-    return shlex.join(["regexp", "train", *filter(carried, job.arguments), *words])
+    return command_text(["regexp", "train", *filter(carried, job.arguments), *words])

@@ -80,7 +80,10 @@ class Problem:
 
     @property
     def dataset_name(self) -> str:
-        return Path(self.job.dataset.path).name if self.job.dataset.path else self.job.dataset.name
+        dataset = self.job.dataset
+        if dataset.path:
+            return Path(dataset.path).name
+        return "DataFrame" if dataset.name == "file" else dataset.name
 
     @property
     def synthetic(self) -> bool:

@@ -21,6 +21,8 @@ def job_columns(problem: Problem) -> Row:
     """What is known before any training."""
     job = problem.job
     typed = {key: value for key, value in job.overrides.items() if key not in NOT_AS_TYPED}
+    if job.experiment:
+        typed["experiment"] = job.experiment
     return typed | {
         "job": problem.number,
         "command": job.command,
