@@ -42,7 +42,7 @@ def constant_outputs(rows: Rows, scored: Rows) -> np.ndarray:
 
 def constant_loss(problem: Problem) -> float:
     """On the folds."""
-    return problem.cv_loss([constant_outputs(*fold) for fold in problem.folds])
+    return problem.pooled_loss([constant_outputs(*fold) for fold in problem.folds], problem.folds)
 
 
 def _constant(problem: Problem) -> Study[Baseline | None]:
@@ -57,12 +57,13 @@ def _linear(problem: Problem) -> Study[Baseline | None]:
     final = problem.train.thinned(MOST_ROWS), problem.holdout
 
     def scanned(alpha: float) -> Study[float]:
-        results = yield [Fit(recipe, Strengths(alpha), *fold, ()) for fold in folds]
-        return problem.cv_loss([result["outputs"] for result in results])
+        once = folds[: problem.n_folds]
+        results = yield [Fit(recipe, Strengths(alpha), *fold, ()) for fold in once]
+        return problem.pooled_loss([result["outputs"] for result in results], once)
 
     def fitted(alpha: float) -> Study[Baseline]:
         *results, last = yield [Fit(recipe, Strengths(alpha), *p, ()) for p in (*folds, final)]
-        loss = problem.cv_loss([result["outputs"] for result in results])
+        loss = problem.pooled_loss([result["outputs"] for result in results], folds)
         return Baseline("linear", loss, last["outputs"], alpha)
 
     losses = yield from together([scanned(alpha) for alpha in ALPHAS])
@@ -80,8 +81,8 @@ def _trees(problem: Problem) -> Study[Baseline | None]:
     folds = splits.folds(problem.train, problem.n_folds, stream((0, 0), "folds"))
     log_target = problem.job.dataset.target_transform == "log"
     (boosted,) = yield [Trees(tuple(folds), problem.train, problem.holdout, log_target)]
-    scored = Rows(problem.train.data, np.concatenate([rows.index for _, rows in folds]))
-    return Baseline("trees", problem.mean_loss(boosted["out_of_fold"], scored), boosted["outputs"])
+    loss = problem.pooled_loss([boosted["out_of_fold"]], folds)
+    return Baseline("trees", loss, boosted["outputs"])
 
 
 BASELINES: dict[str, Callable[[Problem], Study[Baseline | None]]] = {

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from regexp.runtime.work import Study
 from regexp.settings import Penalty, Schedule, Stopping
 from regexp.studies.shared.baselines import constant_outputs
@@ -27,18 +25,14 @@ def settle_steps_(problem: Problem) -> Study[None]:
     # In time, the last folds have the most rows.
     folds = problem.folds[problem.n_folds - N_PILOT_FOLDS : problem.n_folds]
 
-    def loss(outputs: list[np.ndarray]) -> float:
-        return sum(
-            problem.mean_loss(own, fold[1]) for own, fold in zip(outputs, folds, strict=True)
-        )
-
     def piloted(steps: int) -> Study[float]:
         longer = replace(recipe, steps=steps)
         results = yield [Fit(longer, PILOT, *fold, (job.seed, FOLD)) for fold in folds]
-        return loss([result["outputs"] for result in results])
+        return problem.pooled_loss([result["outputs"] for result in results], folds)
 
     short = yield from piloted(recipe.steps)
-    if not short < NEARLY_CLEAN * loss([constant_outputs(*fold) for fold in folds]):
+    flat = problem.pooled_loss([constant_outputs(*fold) for fold in folds], folds)
+    if not short < NEARLY_CLEAN * flat:
         return
     if (yield from piloted(LONGER * recipe.steps)) < (1 - GAIN) * short:
         problem.lengthening = LONGER

@@ -30,6 +30,10 @@ FINAL, FOLD, REPLICATE, CURVE = range(4)
 N_WHOLE = 2
 
 
+# Training and validation rows.
+Fold = tuple[Rows, Rows]
+
+
 @dataclass(frozen=True)
 class Setting:
     """One row of results. `job` is the user's, or in `compare`, a method's version of it."""
@@ -186,8 +190,8 @@ class Problem:
         return defaults.repeats(self.job, len(self.train))
 
     @cached_property
-    def folds(self) -> list[tuple[Rows, Rows]]:
-        """(training, validation) rows, repeat after repeat."""
+    def folds(self) -> list[Fold]:
+        """Repeat after repeat."""
         streams = (stream((self.job.seed, repeat), "folds") for repeat in range(self.n_repeats))
         return [fold for rng in streams for fold in splits.folds(self.train, self.n_folds, rng)]
 
@@ -255,13 +259,9 @@ class Problem:
     def mean_loss(self, outputs: np.ndarray, rows: Rows) -> float:
         return float(np.average(self.losses(outputs, rows), weights=rows.weights))
 
-    def fold_losses(self, outputs: Sequence[np.ndarray]) -> np.ndarray:
-        """From the outputs for each fold's validation rows."""
-        pairs = zip(outputs, self.folds, strict=True)
-        return np.array([self.mean_loss(own, scored) for own, (_, scored) in pairs])
-
-    def cv_loss(self, outputs: Sequence[np.ndarray]) -> float:
-        return float(self.folding.mean(self.fold_losses(outputs)))
+    def pooled_loss(self, outputs: Sequence[np.ndarray], folds: Sequence[Fold]) -> float:
+        """The mean over the folds' validation rows, for which `outputs` come in order."""
+        return self.mean_loss(np.concatenate(outputs), validation_rows(folds))
 
     @cached_property
     def design(self) -> Design:
@@ -275,3 +275,8 @@ class Problem:
 
 def design_of(rows: Rows) -> Design:
     return Design(rows.weights, splits.clusters(rows))
+
+
+def validation_rows(folds: Sequence[Fold]) -> Rows:
+    """Fold after fold."""
+    return Rows(folds[0][1].data, np.concatenate([scored.index for _, scored in folds]))
