@@ -5,6 +5,7 @@ from types import ModuleType
 
 import numpy as np
 
+from regexp.data.bins import ramps
 from regexp.data.tails import drawn_in
 
 
@@ -13,7 +14,7 @@ class Scaler:
     """x ↦ clip((x − centre)·gain, ±bound), a gap becoming 0; y ↦ (y − y_centre)/y_scale.
 
     A standardized value past `stray` counts as a gap. The tails of the columns `tailed` are drawn
-    in, each with its `tail_slope`.
+    in, each with its `tail_slope`. The `bins` add inputs, one ramp for each column in `binned`.
     """
 
     centre: np.ndarray
@@ -25,10 +26,18 @@ class Scaler:
     stray: np.ndarray | None = None
     tailed: np.ndarray | None = None
     tail_slope: np.ndarray | None = None
+    binned: np.ndarray | None = None
+    bins: np.ndarray | None = None
+
+    @property
+    def sources(self) -> np.ndarray:
+        """(n_inputs,): the column of x that each of a network's inputs comes from."""
+        columns = np.arange(len(self.centre))
+        return columns if self.binned is None else np.concatenate([columns, self.binned])
 
     @property
     def n_inputs(self) -> int:
-        return len(self.centre)
+        return len(self.sources)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """By name, so that `Scaler(**arrays, log_target=...)` is this scaler again."""
@@ -41,7 +50,9 @@ class Scaler:
         z = library.where(known, z, 0).clip(-self.bound, self.bound)
         if self.tailed is not None and self.tail_slope is not None:
             z[:, self.tailed] = drawn_in(z[:, self.tailed], self.tail_slope, library)
-        return z
+        if self.binned is None or self.bins is None:
+            return z
+        return library.hstack([z, ramps(z[:, self.binned], self.bins)])
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         return ((np.log(y) if self.log_target else y) - self.y_centre) / self.y_scale

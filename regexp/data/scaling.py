@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from regexp.data import tails
+from regexp.data.bins import fit_bins
 from regexp.data.moments import SAMPLED_ROWS, input_moments, quantiles, target_moments
 from regexp.data.rows import Data, Rows
 from regexp.data.scaler import Scaler
@@ -30,15 +31,23 @@ class Scaling:
     clip: float | Literal["auto", "strays"] | None = None
     log_target: bool = False
     pooled: bool = False
+    n_bins: int = 0
 
     def n_inputs(self, data: Data) -> int:
         """How many inputs a network gets from this data, whichever rows it learns from."""
-        return data.x.shape[1]
+        return data.x.shape[1] + self.n_bins * int(data.numeric.sum())
 
 
 @lru_cache(maxsize=256)
 def fit_scaler(rows: Rows, scaling: Scaling) -> Scaler:
     sample = rows.thinned(SAMPLED_ROWS).x
+    if scaling.n_bins:
+        plain, numeric = (
+            fit_scaler(rows, replace(scaling, n_bins=0)),
+            np.flatnonzero(rows.data.numeric),
+        )
+        bins = fit_bins(plain.inputs(sample)[:, numeric], scaling.n_bins)
+        return replace(plain, binned=numeric.repeat(scaling.n_bins), bins=bins)
     low, middle, high = quantiles(sample, (0.05, 0.5, 0.95))
     if isinstance(scaling.clip, str):
         distances = np.abs(sample - middle)

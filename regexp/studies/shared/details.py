@@ -51,13 +51,15 @@ def inputs(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     if predictor is None or trial.diverged or predictor.model.target:
         return None
     first = predictor.architecture.split(torch.tensor(trial.theta))[0].double().numpy()
-    norms = np.sqrt(np.square(first).sum(1).mean(0))
+    norms = np.sqrt(np.bincount(predictor.scaler.sources, np.square(first).sum(1).mean(0)))
     features = problem.source.table.schema.features
+    one_slope = first.shape[1] == 1 and not predictor.model.bins
     return pd.DataFrame(
         {
             "input": [feature.name for feature in features],
+            "column": [feature.column for feature in features],
             "weight_norm": norms,
-            "weight": first[:, 0].mean(0) if first.shape[1] == 1 else np.nan,
+            "weight": first[:, 0].mean(0) if one_slope else np.nan,
             "kept": (norms > 0) & (predictor.scaler.gain > 0),
         }
     )

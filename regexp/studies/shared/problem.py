@@ -98,23 +98,34 @@ class Problem:
 
     @cached_property
     def model(self) -> Model:
-        model = self.job.model
+        return self.model_of(self.job)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        return self.scaling_of(self.job)
+
+    @property
+    def architecture(self) -> Architecture:
+        return self.architecture_of(self.job)
+
+    def model_of(self, job: Job) -> Model:
+        """A search may try other models than the user's own."""
+        model = job.model
         if model.name != "cnn" or model.args.get("shape"):
             return model
         shape = list(self.source.image_shape or ())
         return model.model_copy(update={"args": model.args | {"shape": shape}})
 
-    @property
-    def architecture(self) -> Architecture:
-        return build(self.model, self.train.data.x.shape[1], self.train.data.n_outputs)
+    def scaling_of(self, job: Job) -> Scaling:
+        dataset, model = job.dataset, job.model
+        if model.name == "linear":
+            return replace(self.linear_scaling, n_bins=model.bins)
+        images = bool(model.target and (self.source.image_shape or model.name == "cnn"))
+        return Scaling(dataset.clip, dataset.target_transform == "log", images, model.bins)
 
-    @cached_property
-    def scaling(self) -> Scaling:
-        if self.model.name == "linear":
-            return self.linear_scaling
-        dataset = self.job.dataset
-        images = bool(self.model.target and (self.source.image_shape or self.model.name == "cnn"))
-        return Scaling(dataset.clip, dataset.target_transform == "log", pooled=images)
+    def architecture_of(self, job: Job) -> Architecture:
+        data = self.train.data
+        return build(self.model_of(job), self.scaling_of(job).n_inputs(data), data.n_outputs)
 
     @cached_property
     def linear_scaling(self) -> Scaling:
@@ -131,17 +142,17 @@ class Problem:
         """With the job's own `steps`, unless others are given."""
         steps = steps or self.steps(job)
         if (job, steps) not in self._recipes:
-            rate = defaults.rate(job, self.architecture)
+            rate = defaults.rate(job, self.architecture_of(job))
             tuned = job.optimizer.model_copy(update={"lr": rate})
             self._recipes[job, steps] = Recipe(
-                self.model,
+                self.model_of(job),
                 job.penalty,
                 job.optimizer if job.optimizer.name == "lbfgs" else tuned,
                 steps,
                 defaults.batch_size(job, len(self.train)),
                 job.schedule,
                 job.stopping,
-                self.scaling,
+                self.scaling_of(job),
                 job.mc_samples,
                 job.dtype,
             )

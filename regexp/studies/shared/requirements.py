@@ -77,6 +77,11 @@ def require_data(problem: Problem) -> None:
             f"model=cnn needs images, and {dataset} is a table. Use dataset=digits or an .npz, or "
             "set model.args.shape=[channels,height,width]."
         )
+    if job.prior and job.prior.groups == "input" and job.model.bins:
+        raise UserError(
+            f"prior.groups=input needs one input for each column, and model.bins={job.model.bins} "
+            "makes several. Leave one of them out."
+        )
     _require_rows(problem)
 
 

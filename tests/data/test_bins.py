@@ -1,0 +1,43 @@
+"""`model.bins`: a piecewise-linear encoding of the numeric inputs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
+from sklearn.preprocessing import SplineTransformer
+from support import QUICK, houses, saved
+
+import regexp
+from regexp.errors import UserError
+
+
+def test_a_linear_model_on_bins_is_the_linear_spline_with_knots_at_its_own_quantiles(run):
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(size=(201, 2), sigma=0.4)
+    table = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": np.sin(3 * x).sum(1)})
+    saved(table.assign(a=3 * table["a"]), "test.csv")
+    words = "model=linear model.bins=4 penalty=none optimizer=lbfgs dtype=float64 resample=none"
+    done = run(f"train {words} dataset={saved(table)} dataset.test=test.csv")
+    splines = SplineTransformer(n_knots=5, degree=1, knots="quantile").fit_transform(x)
+    expected = LinearRegression().fit(splines, table["y"]).predict(splines)
+    assert_allclose(done.predict(table)["prediction"], expected, atol=1e-5)
+
+
+def test_a_binned_model_is_saved_and_exported_and_its_inputs_are_the_tables(run):
+    table = houses()
+    done = regexp.load(run(f"train {QUICK} model.bins=5 dataset={saved(table)}").path)
+    stored = done.table("predictions")
+    rows = table.loc[stored["row"]]
+    assert_allclose(done.predict(rows)["prediction"], stored["prediction"], rtol=1e-5)
+    outputs = done.to_module()(torch.tensor(done.encode(rows))).detach()
+    assert_allclose(outputs[:, 0], stored["prediction"], rtol=1e-5)
+    n_encoded = len(done.table("inputs"))
+    assert n_encoded == done.encode(rows).shape[1]
+    assert done.results["n_weights"][0] == 8 * (n_encoded + 2 * 5) + 8
+
+
+def test_a_prior_for_each_input_refuses_bins(run):
+    with pytest.raises(UserError, match=r"prior\.groups=input.*model\.bins=4"):
+        run("bayes prior.groups=input model.bins=4")
