@@ -76,6 +76,7 @@ def fitted(column: Column, values: Values, rows: np.ndarray) -> Column:
         flags_gaps=bool(len(numbers) < rows.sum()),
         sizes=_extremes(sizes),
         span=_extremes(numbers),
+        is_truth=_extremes(sizes) == (1, 1) and _extremes(numbers) == (0, 1),
         strays=tuple(values.strays(rows)[:20]),
     )
 

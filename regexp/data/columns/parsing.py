@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from regexp.data.columns.dates import Dates, parse_clock, parse_dates
-from regexp.data.columns.labels import Labels, parse_labels, recode
+from regexp.data.columns.labels import Labels, parse_labels, recode, respelled
 from regexp.data.columns.numbers import Numbers, parse_numbers
 from regexp.data.columns.schema import Column, Notation
 from regexp.data.columns.units import CURRENCY, FLAG, ratio, usual_unit
@@ -88,10 +88,14 @@ class Parser:
     def values(self, column: Column) -> Values:
         """The cells as `column` takes them. A level is its index, and a new label comes last."""
         if column.kind == "categorical":
-            codes = recode(self.labels, column.levels, self.notation)
+            labels = respelled(self.labels, column.levels) if column.is_truth else self.labels
+            codes = recode(labels, column.levels, self.notation)
             return Values(np.where(codes < 0, np.nan, codes), ~self.all_rows, self.cells)
         if column.kind == "numeric":
             numbers = self.numbers.scaled(partial(self._factor, column))
+            if column.is_truth and np.isnan(numbers).any():
+                codes = recode(respelled(self.labels, ("0", "1")), ("0", "1"), self.notation)
+                numbers = np.where(np.isin(codes, (0, 1)), codes, numbers)
             return Values(numbers, self.numbers.is_filled & np.isnan(numbers), self.cells)
         times = self.dates.values if column.kind == "date" else parse_clock(self.cells)
         return Values(
