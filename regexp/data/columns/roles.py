@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regexp.data.columns.identifiers import is_named_id, is_row_number
+from regexp.data.columns.identifiers import is_coded, is_named_id, is_row_number
+from regexp.data.columns.labels import are_truths
 from regexp.data.columns.measures import as_measure, as_numbers, fitted
 from regexp.data.columns.parsing import Parser
 from regexp.data.columns.schema import Column
-from regexp.data.readers.cells import matches, spread, text
+from regexp.data.readers.cells import spread, text
 from regexp.data.readers.names import count
 from regexp.data.readers.reading import Reading
 
@@ -35,28 +36,22 @@ def judge(parser: Parser, rows: np.ndarray, reading: Reading) -> Verdict:
         return Verdict(None, "index")
     if parser.declared == "category":
         return as_category(parser, rows, reading)
-    column = None if is_coded(parser, rows) else as_measure(parser, rows)
-    if column is None:
-        why_not = None if reading.as_is else _why_no_category(parser, rows)
-        return Verdict(None, why_not) if why_not else as_category(parser, rows, reading)
-    if column.kind == "numeric" and not reading.as_is:
+    column = as_measure(parser, rows)
+    if column and parser.declared == "unnamed":
+        return Verdict(None, "row names")
+    if column and column.kind == "numeric" and not reading.as_is:
         numbers = parser.values(column).numbers
         if is_row_number(parser.name, numbers, rows):
             return Verdict(None, "row number")
-        ids = numbers[rows & np.isfinite(numbers)]
-        if len(ids) and is_named_id(parser.name, ids):
+        if is_named_id(parser.name, numbers, rows):
+            ids = numbers[rows & np.isfinite(numbers)]
             if len(pd.unique(ids)) > max(min(FEW_LEVELS, len(ids) / 2), len(ids) / 10):
                 return Verdict(None, "identifier")
             return as_category(parser, rows, reading, "named like an identifier")
-    return as_input(column, parser, rows, reading)
-
-
-def is_coded(parser: Parser, rows: np.ndarray) -> bool:
-    """Whether the cells are labels, though they are written in digits."""
-    if parser.declared != "string":
-        return False
-    # A frame holds plain whole numbers as text only on purpose.
-    return bool(matches(text(parser.cells.filter(rows)), r"-?\d*").all())
+    if column and not is_coded(parser, rows):
+        return as_input(column, parser, rows, reading)
+    why_not = None if reading.as_is else _why_no_category(parser, rows)
+    return Verdict(None, why_not) if why_not else as_category(parser, rows, reading)
 
 
 def as_input(
@@ -110,7 +105,13 @@ def as_category(parser: Parser, rows: np.ndarray, reading: Reading, why: str = "
         n_kept = min(n_kept, most - 1)
     kept = np.sort(np.argsort(-counts, kind="stable")[:n_kept])
     levels = tuple(parser.labels.names[i] for i in kept)
-    column = Column(parser.name, "categorical", levels=levels, pools=n_kept < n_levels)
+    column = Column(
+        parser.name,
+        "categorical",
+        levels=levels,
+        pools=n_kept < n_levels,
+        is_truth=are_truths(levels),
+    )
     reason = ", ".join(filter(None, [why, count(n_levels, "level")]))
     if not column.pools:
         return Verdict(column, reason)

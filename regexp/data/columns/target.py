@@ -7,11 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regexp.data.columns.identifiers import is_whole
-from regexp.data.columns.labels import Labels, merge_notes, parse_labels, recode
+from regexp.data.columns.identifiers import is_coded, is_whole
+from regexp.data.columns.labels import (
+    Labels,
+    are_truths,
+    merge_notes,
+    parse_labels,
+    recode,
+    respelled,
+)
 from regexp.data.columns.measures import as_numbers, fitted, is_numeric
 from regexp.data.columns.parsing import Parser
-from regexp.data.columns.roles import is_coded
 from regexp.data.columns.schema import Column, Notation, Schema
 from regexp.data.readers.cells import GAP_WORDS, text
 from regexp.data.readers.names import listing
@@ -123,6 +129,8 @@ def _as_classes(name: str, labels: Labels, reading: Reading, *notes: str) -> Tar
 def classes_like(parser: Parser, schema: Schema) -> Target:
     """Another table's classes, in training's terms. A class that training never saw is a gap."""
     labels, notation = parser.labels, parser.notation
+    if are_truths(schema.classes):
+        labels = respelled(labels, schema.classes)
     codes = recode(labels, schema.classes, notation)
     is_new = codes == len(schema.classes)
     new = [labels.names[i] for i in np.unique(labels.codes[is_new])]

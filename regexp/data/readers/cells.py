@@ -16,8 +16,9 @@ GAP_WORDS = (
 )
 
 
-# What a file or a frame says of a column, beyond its cells.
-Declared = Literal["category", "string", "index"]
+# What a file or a frame says of a column, beyond its cells. A header leaves the first columns
+# "unnamed" where they hold row names.
+Declared = Literal["category", "string", "index", "unnamed"]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regexp.data.readers.cells import GAP_WORDS, Cells, is_text, mask, text
+from regexp.data.readers.cells import GAP_WORDS, Cells, Declared, is_text, mask, text
 from regexp.data.readers.names import count, listing, loose, tidy
 from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
@@ -169,7 +169,9 @@ def name_columns(top: Top, body: pa.Table, source: str, reading: Reading) -> Cel
             "dataset.header=false if its first row is data."
         )
     columns = {name: column for name, (_, column) in zip(names, named, strict=True)}
-    return Cells(columns, notes, top.names is not None)
+    n_unnamed = next((i for i, (name, _) in enumerate(named) if name), 0)
+    declared: dict[str, Declared] = dict.fromkeys(names[:n_unnamed], "unnamed")
+    return Cells(columns, notes, top.names is not None, declared=declared)
 
 
 def _equals(column: pa.ChunkedArray, word: str) -> np.ndarray:

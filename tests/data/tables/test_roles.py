@@ -51,6 +51,7 @@ def test_cells_become_the_numbers_that_they_spell(cells, values, load_columns):
         ("store_id", [3, 8] * 20, "categorical"),
         ("children", ["0", "1", "2", "3+"] * 10, "categorical"),
         ("visits", ["1", "2", "3", ">3"] * 10, "categorical"),
+        ("month", [f"{i:02}" for i in range(1, 11)] * 4, "numeric"),
         ("band", ["<=50K", ">50K"] * 20, "categorical"),
         ("class", ["1st", "2nd", "3rd", "3rd"] * 10, "categorical"),
         ("built", range(1980, 2020), "numeric"),
@@ -154,3 +155,40 @@ def test_split_keys_group_equal_labels_and_sort_in_time(load_columns):
 def test_copies_of_rows_are_counted_and_kept(load):
     table = load("a,b\n5,2\n5,2\n5,3\n7,4\n5,2\n")
     assert (table.n_duplicates, len(table.x)) == (2, 5)
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys"),
+    [
+        (["042", "0042", "42", "V10", "117"], {}),
+        (["042", "0042", "42", "10", "117"], {}),
+        (["1", "01", "1.1", "1.10", "2"], {"categorical": ("v",)}),
+        (["2", "2,3", "1,3", "1", "1,2"], {}),
+        (["2", "1,2,20", "1,20", "1", "1,2"], {}),
+    ],
+)
+def test_codes_and_lists_of_choices_are_levels_as_written(cells, keys, load_columns):
+    assert set(load_columns({"v": cells * 8}, **keys).schema.inputs[1].levels) == set(cells)
+
+
+def test_decimal_commas_are_no_list_of_choices(load):
+    table = load("v;y\n" + "1,2;1,5\n2,3;2,5\n1,3;4\n" * 5)
+    assert table.x[:3, 0].tolist() == [1.2, 2.3, 1.3]
+
+
+KEPT = np.flatnonzero(np.random.default_rng(0).random(80) < 0.6)
+SHUFFLED = np.random.default_rng(0).permutation(KEPT + 500)
+
+
+@pytest.mark.parametrize(
+    ("name", "index"),
+    [
+        *((name, KEPT) for name in ("", "X", "n", "Unnamed: 0")),
+        *((name, SHUFFLED) for name in ("", "rownames", "...1", "index")),
+        *((name, [*range(20), *range(20)]) for name in ("", "Unnamed: 0")),
+        ("", [f"{i}.{i % 2}" for i in KEPT]),
+    ],
+)
+def test_row_names_are_no_input_however_they_skip(name, index, load):
+    rows = "".join(f"{label},{i * 7 % 11}.5,{i // 20}\n" for i, label in enumerate(index))
+    assert [column.name for column in load(f"{name},a,y\n{rows}").schema.inputs] == ["a"]

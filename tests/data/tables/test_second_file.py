@@ -170,3 +170,16 @@ def test_a_schema_stored_without_units_or_marks_reads_as_it_did():
     cells = pd.DataFrame({"v": [*(f"{i}000 g" for i in range(1, 20)), "€5", "<3", "4 kg"]})
     x = encode(cells, TypeAdapter(Schema).validate_python(stored))
     np.testing.assert_array_equal(x[:, 0], [*range(1000, 20_000, 1000), 5, np.nan, np.nan])
+
+
+@pytest.mark.parametrize("trained", [["False", "True"], ["no", "yes"], ["0", "1"]])
+@pytest.mark.parametrize(
+    "cells", [[True, False], [1, 0], [1.0, 0.0], ["TRUE", "FALSE"], ["Y", "N"]]
+)
+def test_yes_and_no_match_however_they_are_spelled(trained, cells, load_columns):
+    assert [row[-1] for row in retrained(load_columns, trained * 2, cells)] == [1, 0]
+
+
+def test_classes_of_yes_and_no_match_too(load, write):
+    schema = load("a,y\n1.5,True\n2.5,False\n3.5,True\n").schema
+    assert load_like(write("a,y\n1.5,0\n2.5,1\n"), schema).y.tolist() == [0, 1]
