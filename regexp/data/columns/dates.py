@@ -1,13 +1,16 @@
-"""Dates as days since 30 December 1899, which is how spreadsheets count; times of day as hours."""
+"""Dates as days since 30 December 1899, which is how spreadsheets count."""
 
+import re
 import warnings
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regexp.data.columns.durations import CLOCK, DURATION
 from regexp.data.readers.cells import distinct, has_digits, is_gap, matches, spread, text
 
 EPOCH = pd.Timestamp("1899-12-30", tz="UTC")
@@ -19,8 +22,12 @@ DAY = r"\d\d?(?:st|nd|rd|th)?"
 WORDED = (
     rf"(?:\w+, )?(?:(?:{DAY}[- ]{MONTH}|{MONTH} {DAY}),?[- ](?:\d\d){{1,2}}|{MONTH}[- ]\d{{4}})"
 )
-CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[aApP][mM])?|\d\d?\.\d\d\.\d\d"
+PART = r"(?P<part>(?i:Q[1-4]|[HS][12]|M1[0-2]|M0?[1-9]|W[0-5]\d))"
+YEAR = r"(?P<year>(?:1[89]|20)\d\d)"
+PERIODS = (f"{YEAR}[-/:. ]?{PART}", f"{PART}[-/ ]{YEAR}")
+MONTHS_IN = {"M": 1, "Q": 3, "H": 6, "S": 6}
 DATE = f"{YEAR_FIRST}|{YEAR_LAST}|{WORDED}{TIME}"
+BEFORE_YEAR = rf"\d\d?[-/.]\d\d?[-/.]|(?:\w+, )?(?:{DAY}[- ]{MONTH}|{MONTH} {DAY}),?[- ]"
 
 
 @dataclass(frozen=True)
@@ -32,22 +39,41 @@ class Dates:
 
 
 def looks_like_time(column: pa.ChunkedArray) -> bool:
-    """Whether most of a sample is shaped like a date or a time of day."""
+    """Whether most of a sample is shaped like a date, a time of day or a duration."""
     words = text(spread(column, 1000))
     if not has_digits(words):
         return False
-    return bool(2 * matches(words, f"{DATE}|{CLOCK}").sum() > (~is_gap(words)).sum())
+    shapes = "|".join([DATE, CLOCK, DURATION, *PERIODS])
+    return bool(2 * matches(words, re.sub(r"\?P<\w+>", "", shapes)).sum() > (~is_gap(words)).sum())
 
 
-def parse_dates(column: pa.ChunkedArray, dayfirst: bool | None) -> Dates:
+def last_year(words: pa.ChunkedArray, now: int) -> int | None:
+    """The end of the century that two-digit years lie in; None if there are none.
+
+    Years that leave a wide gap stay in one run, which may reach a little past `now`.
+    All others are in the past.
+    """
+    found = pc.extract_regex(words, rf"^(?:{BEFORE_YEAR})(?P<year>\d\d)\b")
+    years = np.unique(np.asarray(pc.struct_field(found, "year").drop_null().cast(pa.int64())))
+    if not len(years):
+        return None
+    gaps = np.diff(years, append=years[0] + 100)
+    latest = now + 10 - (now + 10 - int(years[gaps.argmax()])) % 100
+    is_run = gaps.max() >= 10 and latest - 100 + gaps.max() >= 1900
+    return latest + int(gaps.max()) // 2 if is_run else now
+
+
+def parse_dates(column: pa.ChunkedArray, dayfirst: bool | None, last: int | None) -> Dates:
     """Read a column with one day/month order: the one under which more cells are dates.
 
     `dayfirst` settles a tie. So do dots, as nobody writes month.day.year.
+    Two-digit years lie in the century that ends in `last`, by default 2068 as in POSIX.
     """
     words, codes = distinct(text(column))
+    full = _with_century(words, last or 2068)
     if not matches(words, YEAR_LAST).any():
-        return Dates(_days(words, dayfirst=False)[codes], None)
-    by_day, by_month = _days(words, dayfirst=True), _days(words, dayfirst=False)
+        return Dates(_days(_period_starts(full), dayfirst=False)[codes], None)
+    by_day, by_month = _days(full, dayfirst=True), _days(full, dayfirst=False)
     n_day, n_month = (int(np.isfinite(days).sum()) for days in (by_day, by_month))
     if n_day != n_month:
         dayfirst = n_day > n_month
@@ -79,12 +105,34 @@ def _stamps(words: pd.Series) -> pd.Series:
         return pd.to_datetime(words, format="mixed", utc=True, errors="coerce").dt.as_unit("us")
 
 
+def _with_century(words: pa.Array, last: int) -> pa.Array:
+    late = "|".join(f"{year:02}" for year in range(last % 100 + 1))
+    for years, century in ((late, last // 100), (r"\d\d", last // 100 - 1)):
+        pattern = rf"^({BEFORE_YEAR})({years})\b"
+        words = pc.replace_substring_regex(words, pattern, rf"\1{century}\2")
+    return words
+
+
+def _period_starts(words: pa.Array) -> pa.Array:
+    """2018Q2 as 2018-04-01, and likewise halves, months and ISO weeks."""
+    for pattern in PERIODS:
+        is_period = matches(words, pattern)
+        found = pc.extract_regex(words.filter(is_period), pattern).to_pylist()
+        starts = [_period_start(int(each["year"]), each["part"].upper()) for each in found]
+        words = pc.replace_with_mask(words, pa.array(is_period), pa.array(starts, pa.string()))
+    return words
+
+
+def _period_start(year: int, part: str) -> str:
+    number = int(part[1:])
+    if part[0] == "W":
+        return str(date.fromisocalendar(year, 1, 1) + timedelta(weeks=number - 1))
+    return f"{year}-{(number - 1) * MONTHS_IN[part[0]] + 1:02}-01"
+
+
 def _year_first(words: pa.Array, dayfirst: bool) -> pa.Array:
-    """31/01/24 as 2024-01-31. Two-digit years run from 1969 to 2068, as in POSIX."""
-    pair = r"^(\d\d?[-/.]\d\d?[-/.])"
+    """31/01/2024 as 2024-01-31."""
     for pattern, replacement in (
-        (rf"{pair}(69|[7-9]\d)\b", r"\119\2"),
-        (rf"{pair}(\d\d)\b", r"\120\2"),
         (r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", r"\3-\2-\1" if dayfirst else r"\3-\1-\2"),
         (r"^(\d{4})[/.](\d\d?)[/.]", r"\1-\2-"),
         (r",? +(\d\d?)\.(\d\d)\.(\d\d)$", r" \1:\2:\3"),
@@ -92,17 +140,3 @@ def _year_first(words: pa.Array, dayfirst: bool) -> pa.Array:
     ):
         words = pc.replace_substring_regex(words, pattern, replacement)
     return words
-
-
-def parse_clock(column: pa.ChunkedArray) -> np.ndarray:
-    """Hours since midnight.
-
-    >>> parse_clock(pa.chunked_array([["18.30.00", "6:15 AM", "12:30 am", "noon"]])).tolist()
-    [18.5, 6.25, 0.5, nan]
-    """
-    words, codes = distinct(text(column))
-    clocks = pd.Series(words, dtype="str").where(matches(words, CLOCK)).str.lower()
-    parts = clocks.str.extract(r"(\d+)[:.](\d+)(?:[:.]([\d.]+))? ?([ap]m)?")
-    hours, minutes, seconds = (parts[i].astype(float) for i in range(3))
-    hours = hours.where(parts[3].isna(), hours % 12 + 12 * (parts[3] == "pm"))
-    return np.asarray(hours + minutes / 60 + seconds.fillna(0) / 3600)[codes]

@@ -1,15 +1,17 @@
 """Whether some rows of a column hold numbers or times, and what they show of them."""
 
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
-from regexp.data.columns.dates import looks_like_time
+from regexp.data.columns.dates import last_year, looks_like_time
+from regexp.data.columns.durations import are_times_of_day
 from regexp.data.columns.identifiers import is_whole
 from regexp.data.columns.parsing import Parser, Values
 from regexp.data.columns.schema import Column
 from regexp.data.columns.units import usual_unit
-from regexp.data.readers.cells import is_text
+from regexp.data.readers.cells import is_text, spread, text
 from regexp.errors import UserError
 
 
@@ -48,20 +50,24 @@ def is_numeric(values: Values, rows: np.ndarray) -> bool:
 
 
 def _as_time(parser: Parser, rows: np.ndarray) -> Column | None:
-    if not is_text(parser.cells) or not looks_like_time(parser.cells.filter(rows)):
+    if not is_text(parser.cells) or not looks_like_time(cells := parser.cells.filter(rows)):
         return None
-    enough = max(0.9 * parser.is_filled[rows].sum() - 1, 1)
-    if parser.dates.is_mixed:
+    words, enough = text(cells), max(0.9 * parser.is_filled[rows].sum() - 1, 1)
+    last = last_year(words, date.today().year)
+    dates = parser.dates(last)
+    if dates.is_mixed:
         raise UserError(
             f'The column "{parser.name}" has dates with the day first and dates with the month '
             f"first. Write them one way, such as 2024-01-31, or set dataset.drop={parser.name}."
         )
-    column = Column(parser.name, "date", dayfirst=parser.dates.dayfirst)
+    column = Column(parser.name, "date", dayfirst=dates.dayfirst, last_year=last)
     if len(parser.values(column).finite(rows)) < enough:
-        column = Column(parser.name, "clock")
-    elif parser.dates.unsure:
+        column = Column(
+            parser.name, "clock" if are_times_of_day(spread(words, 10_000)) else "duration"
+        )
+    elif dates.unsure:
         raise UserError(
-            f'"{parser.dates.unsure}" in the column "{parser.name}" may have the day or the month '
+            f'"{dates.unsure}" in the column "{parser.name}" may have the day or the month '
             "first, and no other cell tells. Set dataset.dayfirst=true or dataset.dayfirst=false."
         )
     return column if len(parser.values(column).finite(rows)) >= enough else None

@@ -1,18 +1,20 @@
 """A column's cells as numbers, labels or times. The slow work is done once, for all rows."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 
-from regexp.data.columns.dates import Dates, parse_clock, parse_dates
+from regexp.data.columns.dates import Dates, parse_dates
+from regexp.data.columns.durations import parse_clock, parse_durations
 from regexp.data.columns.labels import Labels, parse_labels, recode, respelled
 from regexp.data.columns.numbers import Numbers, parse_numbers
 from regexp.data.columns.schema import Column, Notation
 from regexp.data.columns.units import CURRENCY, FLAG, ratio, usual_unit
-from regexp.data.readers.cells import Declared, is_gap, text
+from regexp.data.readers.cells import Declared, is_gap, is_text, text
 from regexp.data.readers.names import count, listing
 
 
@@ -66,8 +68,17 @@ class Parser:
         return parse_labels(self.cells, self.notation)
 
     @cached_property
-    def dates(self) -> Dates:
-        return parse_dates(self.cells, self.dayfirst)
+    def dates(self) -> Callable[[int | None], Dates]:
+        """The dates, given the last year that two digits can mean."""
+        return cache(partial(parse_dates, self.cells, self.dayfirst))
+
+    @cached_property
+    def hours(self) -> np.ndarray:
+        return parse_clock(self.cells)
+
+    @cached_property
+    def seconds(self) -> np.ndarray:
+        return parse_durations(self.cells) if is_text(self.cells) else self.numbers.values
 
     @cached_property
     def own_unit(self) -> str:
@@ -97,7 +108,10 @@ class Parser:
                 codes = recode(respelled(self.labels, ("0", "1")), ("0", "1"), self.notation)
                 numbers = np.where(np.isin(codes, (0, 1)), codes, numbers)
             return Values(numbers, self.numbers.is_filled & np.isnan(numbers), self.cells)
-        times = self.dates.values if column.kind == "date" else parse_clock(self.cells)
+        if column.kind == "date":
+            times = self.dates(column.last_year).values
+        else:
+            times = self.hours if column.kind == "clock" else self.seconds
         return Values(
             np.where(self.is_filled, times, np.nan), self.is_filled & np.isnan(times), self.cells
         )

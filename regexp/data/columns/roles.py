@@ -62,7 +62,8 @@ def as_input(
     if not reading.as_is and not column.varies:
         return Verdict(None, "constant" if column.span else "empty")
     order = {True: "day first", False: "month first", None: ""}[column.dayfirst]
-    return Verdict(column, why or ("time of day" if column.kind == "clock" else order))
+    reason = {"clock": "time of day", "duration": "duration in seconds"}.get(column.kind, order)
+    return Verdict(column, why or reason)
 
 
 def _why_no_category(parser: Parser, rows: np.ndarray) -> str | None:

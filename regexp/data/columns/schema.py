@@ -31,11 +31,12 @@ class Column:
     """One column of the file, and how it becomes features."""
 
     name: str
-    kind: Literal["numeric", "categorical", "date", "clock"] = "numeric"
+    kind: Literal["numeric", "categorical", "date", "clock", "duration"] = "numeric"
     flags_gaps: bool = False
     levels: tuple[str, ...] = ()
     pools: bool = False  # whether levels beyond `levels` share one more indicator
     dayfirst: bool | None = None
+    last_year: int | None = None  # the end of the century that two-digit years lie in
     sizes: tuple[float, float] | None = None  # the range of nonzero |values|, to settle "1,234"
     strays: tuple[str, ...] = ()  # words that training read as gaps
     span: tuple[float, float] | None = None  # the least and the greatest value in training

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from regexp.data.columns.dates import looks_like_time
 from regexp.data.columns.identifiers import is_coded, is_whole
 from regexp.data.columns.labels import (
     Labels,
@@ -50,7 +51,7 @@ def read_target(parsers: list[Parser], reading: Reading) -> Target:
         return _as_outputs(parsers)
     (parser,) = parsers
     name, rows = parser.name, parser.all_rows
-    values = parser.values(as_numbers(parser, rows))
+    values = parser.values(_output(parser))
     if is_coded(parser, rows) or not is_numeric(values, rows):
         return _as_classes(name, _word_labels(parser.cells, parser.notation), reading)
     levels = pd.unique(values.finite(rows))
@@ -66,11 +67,20 @@ def read_target(parsers: list[Parser], reading: Reading) -> Target:
     return _as_outputs(parsers)
 
 
+def _output(parser: Parser) -> Column:
+    """Numbers, or lap times and the like in seconds, unless they are a few slots such as 9:30."""
+    column = as_numbers(parser, parser.all_rows)
+    if is_numeric(parser.values(column), parser.all_rows) or not looks_like_time(parser.cells):
+        return column
+    is_timed = len(pd.unique(parser.seconds)) > 10
+    return Column(parser.name, "duration") if is_timed else column
+
+
 def _as_outputs(parsers: list[Parser], *notes: str) -> Target:
     y, outputs = [], []
     for parser in parsers:
         rows = parser.all_rows
-        column = as_numbers(parser, rows)
+        column = _output(parser)
         values = parser.values(column)
         numbers = values.finite(rows)
         if not is_numeric(values, rows) and values.is_stray.sum() >= len(numbers):
@@ -81,6 +91,8 @@ def _as_outputs(parsers: list[Parser], *notes: str) -> Target:
             )
         if not len(numbers) or numbers.min() == numbers.max():
             raise _nothing_to_learn(parser.name, [f"{number:g}" for number in numbers[:1]])
+        if column.kind == "duration":
+            notes = (*notes, f'The times in "{parser.name}" were read as seconds.')
         y.append(values.numbers)
         outputs.append(fitted(column, values, rows))
         notes = (*notes, *values.stray_notes(parser.name))

@@ -14,7 +14,7 @@ from regexp.data.readers.cells import mask, text
 from regexp.data.readers.names import listing
 from regexp.errors import UserError
 
-HELD = {"numeric": "numbers", "date": "dates", "clock": "times of day"}
+HELD = {"numeric": "numbers", "date": "dates", "clock": "times of day", "duration": "durations"}
 
 
 def conform(parser: Parser, column: Column, trained: Notation) -> Values:
@@ -98,7 +98,8 @@ def _n_familiar(numbers: np.ndarray, column: Column, slack: float) -> int:
 
 
 def _dates(parser: Parser, column: Column) -> Values:
-    if parser.dates.unsure or parser.dates.is_mixed:
+    dates = parser.dates(column.last_year)
+    if dates.unsure or dates.is_mixed:
         raise UserError(
             f'The dates in the column "{column.name}" do not show one order of day and month. '
             "Write them with the year first, such as 2024-01-31."

@@ -16,6 +16,8 @@ from regexp.data.readers.cells import Cells, count_copies
 from regexp.data.readers.names import count, listing
 from regexp.errors import UserError
 
+ROLES = {"clock": "date", "duration": "numeric"}  # in columns.csv, where not the kind itself
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -98,7 +100,7 @@ class Draft:
             if name in self.needed:
                 role, gaps = self.needed[name]
             elif name in kinds:
-                role = kinds[name] if kinds[name] in ("numeric", "categorical") else "date"
+                role = ROLES.get(kinds[name], kinds[name])
                 gaps = np.isnan(values[name].numbers)
             else:
                 role, gaps = "ignored", ~parser.is_filled

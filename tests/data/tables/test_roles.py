@@ -1,5 +1,7 @@
 """What each column becomes."""
 
+from datetime import date
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,11 @@ def block(table, name):
         (["01/02/1900 6:00 PM", "13/01/1900 6:00 AM", "2/1/1900 0:00"], [33.75, 14.25, 3]),
         (["Jan 2, 1900", "3 January 1900", "Feb 1900"], [3, 4, 33]),
         (["18.00.00", "06.30.00", "00.00.00"], [18, 6.5, 0]),
+        (["9:30", "18:15", "23:00:00", "10:00:00"], [9.5, 18.25, 23, 10]),
+        (["42:23", "1:44:44", "130:00:00", "0:07.5"], [2543, 6284, 468_000, 7.5]),
+        (["19:47", "1:16:12", "21:00", "1:00:00"], [1187, 4572, 1260, 3600]),
+        (["0 days 00:01:00", "1 day, 0:00:01", "1h 30m", "PT2M"], [60, 86_401, 5400, 120]),
+        (["1900Q2", "1900-q3", "Q4 1900", "1900M02", "1900-W02"], [92, 183, 275, 33, 9]),
     ],
 )
 def test_cells_become_the_numbers_that_they_spell(cells, values, load_columns):
@@ -192,3 +199,31 @@ SHUFFLED = np.random.default_rng(0).permutation(KEPT + 500)
 def test_row_names_are_no_input_however_they_skip(name, index, load):
     rows = "".join(f"{label},{i * 7 % 11}.5,{i // 20}\n" for i, label in enumerate(index))
     assert [column.name for column in load(f"{name},a,y\n{rows}").schema.inputs] == ["a"]
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%y", "%d-%b-%y"])
+@pytest.mark.parametrize(
+    "years",
+    [
+        range(1940, 2000),
+        range(1920, 2000),
+        range(1935, 2021),
+        [1935, 1950, 1988, 1995, 2015],
+        range(date.today().year - 2, date.today().year + 6),
+    ],
+)
+def test_two_digit_years_are_in_the_past_or_run_on_from_it(years, form, load_columns):
+    days = [date(year, 3, 14) for year in years]
+    read = block(load_columns({"v": [day.strftime(form) for day in days]}), "v")
+    assert read[:, 0].tolist() == [(day - date(1899, 12, 30)).days for day in days]
+
+
+def test_a_target_of_lap_times_is_seconds(load_columns):
+    table = load_columns({"y": [f"{minutes}:30" for minutes in range(5, 20)]})
+    assert table.y[:, 0].tolist() == list(range(330, 1200, 60))
+
+
+def test_quarters_are_a_key_for_time(load_columns):
+    columns = {"when": ["Q1 2019", "Q4 2018", "Q2 2018"]}
+    keys = load_columns(columns, split_column="when", split_kind="time").split_key
+    assert np.argsort(keys).tolist() == [2, 1, 0]
