@@ -91,7 +91,8 @@ def _cells(origin: Origin, schema: Schema) -> Cells:
 def _as_trained(cells: Cells, needed: Sequence[str], schema: Schema, source: str) -> Cells:
     """The cells, with each column under the name that training gave it."""
     found = require_columns(needed, cells.columns, source)
-    found |= match_columns([schema.weights] if schema.weights else [], cells.columns)
+    spare = cells.columns.keys() - found.values()
+    found |= match_columns([schema.weights] if schema.weights else [], spare)
     renamed = {own: name for name, own in found.items()}
     return replace(cells, columns={renamed.get(own, own): c for own, c in cells.columns.items()})
 

@@ -183,3 +183,8 @@ def test_yes_and_no_match_however_they_are_spelled(trained, cells, load_columns)
 def test_classes_of_yes_and_no_match_too(load, write):
     schema = load("a,y\n1.5,True\n2.5,False\n3.5,True\n").schema
     assert load_like(write("a,y\n1.5,0\n2.5,1\n"), schema).y.tolist() == [0, 1]
+
+
+def test_an_input_is_not_taken_for_weights_of_a_like_name(load):
+    schema = load("w,w_,y\n1.5,1,2\n2.5,2,3\n3.5,1,5\n", weights="w_").schema
+    assert encode(pd.DataFrame({"w": [2.5]}), schema).tolist() == [[2.5]]
