@@ -90,8 +90,12 @@ def loss_name(rows: pd.DataFrame) -> str:
     return " or ".join(LOSS_NAMES[loss] for loss in rows["loss"].dropna().unique())
 
 
+def key_of(column: str) -> str:
+    """The key that sets a column of results."""
+    return "steps" if column == "max_steps" else plain(column)
+
+
 def setting(row: pd.Series, columns: Sequence[str], figures: int = 4) -> str:
     """A row's values in these columns, as overrides."""
     shown = [column for column in columns if pd.notna(row[column]) or "." in column]
-    keys = {column: "steps" if column == "max_steps" else plain(column) for column in shown}
-    return " ".join(f"{key}={number(row[name], figures) or 'null'}" for name, key in keys.items())
+    return " ".join(f"{key_of(name)}={number(row[name], figures) or 'null'}" for name in shown)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from regexp.cli.parsing import Parser, names
+from regexp.cli.streams import write_data
 from regexp.errors import UserError
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def _print_table(table: "pd.DataFrame", form: str | None) -> None:
     if form is None:
         print_table(table)
     else:
-        sys.stdout.write(to_csv(table) if form == "csv" else FORMATS[form](page_of(table)))
+        write_data(to_csv(table) if form == "csv" else FORMATS[form](page_of(table)))
 
 
 def _print_comparison(compared: "Comparison", query: "Query", form: str | None) -> None:
@@ -100,7 +101,7 @@ def _print_comparison(compared: "Comparison", query: "Query", form: str | None) 
 
     ranking = ranking_for(compared, query)
     if form in FORMATS:
-        sys.stdout.write(FORMATS[form](published(compared, list(ranking.index))))
+        write_data(FORMATS[form](published(compared, list(ranking.index))))
         return
     _print_table(ranking, form)
     if form is None:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from regexp.cells import cell
 from regexp.errors import UserError, suggestion
+from regexp.results.manifest import JobRecord, Manifest
 from regexp.results.tables import IDENTITY, MEASURES, RANKING, SETTING
 from regexp.wording import number
 
-Record = dict[str, Any]
 CORE = (*IDENTITY, *SETTING, *MEASURES)
 # These keys do not bear on the results.
 INCIDENTAL = ("out", "workers", "report", "device")
@@ -27,10 +27,10 @@ class Viewable(Protocol):
     def path(self) -> Path | None: ...
 
     @property
-    def manifest(self) -> Mapping[str, Any]: ...
+    def manifest(self) -> Manifest: ...
 
     @property
-    def jobs(self) -> Mapping[int, Record]: ...
+    def jobs(self) -> Mapping[int, JobRecord]: ...
 
     @property
     def tables(self) -> Sequence[str]: ...
@@ -94,12 +94,14 @@ class Merged:
         parts = self.by_job(self.results)
         return [JobResults(self, rows) for rows in parts if rows["status"].eq("ok").any()]
 
-    def record(self, row: pd.Series | dict[Any, Any]) -> Record:
-        """What run.json says of a row's job."""
-        run = self.runs[row["run"]] if "run" in row else next(iter(self.runs.values()))
-        return run.jobs[int(row["job"])]
+    def run_of(self, row: pd.Series | dict[Any, Any]) -> Viewable:
+        return self.runs[row["run"]] if "run" in row else next(iter(self.runs.values()))
 
-    def records(self, rows: pd.DataFrame) -> list[Record]:
+    def record(self, row: pd.Series | dict[Any, Any]) -> JobRecord:
+        """What run.json says of a row's job."""
+        return self.run_of(row).jobs[int(row["job"])]
+
+    def records(self, rows: pd.DataFrame) -> list[JobRecord]:
         return [self.record(row) for row in rows[self.job_keys].to_dict("records")]
 
     def job_values(self, rows: pd.DataFrame, key: str) -> pd.Series:
@@ -161,7 +163,7 @@ class JobResults:
         return self.rows[self.rows["status"] == "ok"]
 
     @cached_property
-    def record(self) -> Record:
+    def record(self) -> JobRecord:
         return self.merged.record(self.rows.iloc[0])
 
     @cached_property
@@ -189,7 +191,7 @@ class JobResults:
         return self.rows[self.rows["method"].map(number) == number(row["method"])]
 
 
-def _given(record: Record, key: str) -> Any:
+def _given(record: JobRecord, key: str) -> Any:
     if key == "dataset":
         return record["data"]["name"]
     return record.get("overrides", {}).get(key, cell(record["config"], key))

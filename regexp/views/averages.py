@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from regexp.errors import UserError
-from regexp.results.merged import Merged, Record
+from regexp.results.manifest import JobRecord
+from regexp.results.merged import Merged
 from regexp.statistics.intervals import overlapping_se
 from regexp.views.repeats import without_repeats
 
@@ -70,7 +71,7 @@ def mean_of(merged: Merged, rows: pd.DataFrame, column: str) -> Mean:
     return Mean(values.mean(), overlapping_se(means.std(), len(means), ratio))
 
 
-def _require_one_unit(records: Sequence[Record]) -> None:
+def _require_one_unit(records: Sequence[JobRecord]) -> None:
     """Files with the same target may be averaged: they can be splits of one table."""
     units = {}
     for record in records:
@@ -84,7 +85,7 @@ def _require_one_unit(records: Sequence[Record]) -> None:
         )
 
 
-def _shared_holdouts(records: Sequence[Record]) -> np.ndarray | None:
+def _shared_holdouts(records: Sequence[JobRecord]) -> np.ndarray | None:
     """Each row's holdout seed, if several holdouts were drawn from the same table."""
     seeds = np.array([record["config"]["holdout"]["seed"] for record in records])
     shared = all(record["data"]["shared_holdouts"] for record in records)

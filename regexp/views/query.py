@@ -10,6 +10,7 @@ from regexp.results.merged import Merged, require_columns, varying
 from regexp.views.across import SCORES, Comparison, comparison
 from regexp.views.averages import HEADLINE, averaged, to_average
 from regexp.views.filters import Condition, filtered
+from regexp.wording import listed
 
 OF_THE_LEADERBOARD = ("strength", "diff", "diff_low", "diff_high")
 
@@ -73,9 +74,9 @@ def comparison_for(merged: Merged, query: Query) -> Comparison:
         raise UserError("--across needs --by, as in --by method --across dataset.")
     if query.table not in ("results", "leaderboard"):
         raise UserError(f"--across compares rows of results, and not of --table {query.table}.")
-    score, *others = [name for name in query.columns if name in SCORES] or [None]
-    if others:
-        raise UserError(f"--across compares one score, and --columns has {score} and {others[0]}.")
+    if len(scores := [name for name in query.columns if name in SCORES]) > 1:
+        raise UserError(f"--across compares one score, and --columns has {listed(scores)}.")
+    score = scores[0] if scores else None
     return comparison(merged, _rows(merged, query), query.by, query.across, score, query.reference)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from regexp.results.merged import INCIDENTAL, Merged, Record
+from regexp.results.manifest import JobRecord
+from regexp.results.merged import INCIDENTAL, Merged
 from regexp.results.tables import SETTING
 from regexp.settings import STRENGTHS
 from regexp.wording import number
@@ -21,7 +22,7 @@ NOT_OF_THE_FIT = {
 }
 
 
-def _data_of(record: Record) -> object:
+def _data_of(record: JobRecord) -> object:
     """The rows and their split, under whatever path the files were given."""
     config = record["config"]
     dataset = {
@@ -30,7 +31,7 @@ def _data_of(record: Record) -> object:
     return record["data"]["checksum"], dataset, config["split"], config["holdout"]
 
 
-def _fit_of(row: pd.Series, record: Record) -> str:
+def _fit_of(row: pd.Series, record: JobRecord) -> str:
     """Equal for rows of results that come from the same network, by the same random numbers."""
     config = record["config"]
     if row["status"] != "ok" or row["method"] == "blend":
@@ -78,4 +79,4 @@ def without_repeats(merged: Merged, rows: pd.DataFrame, by: Sequence[str]) -> pd
     groups = rows.groupby([*(rows[key] for key in by), sources], dropna=False)
     measured = [name for name in rows.columns if rows[name].dtype.kind == "f" and name not in by]
     means = groups[measured].transform("mean")
-    return rows.assign(**dict(means.items()))[groups.cumcount() == 0]
+    return rows.assign(**{name: means[name] for name in measured})[groups.cumcount() == 0]

@@ -1,19 +1,18 @@
 """What the numbers say, in words: the answer first, and then advice."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from regexp.results.merged import JobResults, Merged, varying
+from regexp.shell import command_text
 from regexp.studies.conclusions import CONCLUSIONS
 from regexp.studies.shared.conclusions import edge_words
-from regexp.views import standing
+from regexp.views import advice, standing, worth
 from regexp.views.across import Comparison, verdict
 from regexp.wording import listed, near, plain, setting, with_command
 
 GOOD_RHAT, GOOD_ESS = 1.05, 100
-SPARSE_PENALTIES = ("l1", "elastic_net", "group_lasso")
 NAMED_JOBS = 4
 
 
@@ -35,19 +34,9 @@ def _one_job(job: JobResults) -> Iterator[str]:
         if _learned_nothing(job):
             yield "No setting beats the constant: nothing was learned."
     else:
-        yield from _worth(job.merged, job.chosen)
+        yield from worth.sentences(job.merged, job.chosen)
+        yield from advice.sentences(job, job.chosen)
     yield from conclusions.advice(job)
-
-
-def _worth(merged: Merged, row: pd.Series) -> Iterator[str]:
-    yield from standing.scores(merged, row)
-    if pd.notna(row["coverage95"]):
-        yield f"The 95% intervals cover {row['coverage95']:.1%} of the holdout."
-    if row["penalty"] in SPARSE_PENALTIES and len(inputs := merged.about("inputs", row)):
-        kept = inputs.loc[inputs["kept"], "input"]
-        if row["penalty"] == "group_lasso" or len(kept) < len(inputs):
-            names = f": {listed(kept)}" if len(kept) else ""
-            yield f"It keeps {len(kept)} of {len(inputs)} inputs{names}."
 
 
 def best_row(merged: Merged) -> pd.Series | None:
@@ -65,7 +54,7 @@ def _across(compared: Comparison) -> Iterator[str]:
     paths = [near(run.path) for run in compared.merged.runs.values() if run.path]
     if paths:
         flags = ["--by", ",".join(compared.by), "--across", ",".join(compared.across)]
-        command = shlex.join(["regexp", "show", *paths, *flags, "--format", "latex"])
+        command = command_text(["regexp", "show", *paths, *flags, "--format", "latex"])
         yield with_command("For a paper's table", command)
 
 
@@ -77,7 +66,7 @@ def _best_job(merged: Merged) -> Iterator[str]:
         words = setting(best, [key for key in varying(rows) if key != "run"])
         text = f"The lowest cv_loss is that of {name}" + (f" ({words})" if words else "")
         yield text + (", which predict uses." if len(merged.runs) == 1 else ".")
-        yield from _worth(merged, best)
+        yield from worth.sentences(merged, best)
     elif same_folds:
         yield (
             "None is marked best: not all of these rows were cross-validated, and a pick by "

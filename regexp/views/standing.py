@@ -23,7 +23,7 @@ class Standing(Enum):
     BETTER = "It beats {}."
     WORSE = "It loses to {}."
     SAME = "It is in effect the same as {}."
-    UNCLEAR = "The gap to {} is within noise."
+    UNCLEAR = "It is within noise of {}."
 
 
 NOTHING_LEARNED = {

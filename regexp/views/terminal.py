@@ -1,13 +1,13 @@
 """Runs on the terminal: a short table, what it means, and where the files are."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
+from regexp.results.manifest import DONE, DataRecord
 from regexp.results.merged import Merged, Viewable
 from regexp.views.layout import WIDTH, fits, table_lines
 from regexp.views.overview import overview
@@ -74,10 +74,12 @@ def _wrapped(sentence: str) -> Text:
 def _whereabouts(run: Viewable) -> Iterator[str]:
     if run.path is None:
         return
+    if error := run.manifest.get("error"):
+        yield textwrap.fill(f"It was stopped: {plain(error)}", WIDTH)
     if run.manifest["status"] == "failed":
         yield f"Its command with out={near(run.path)} tries the failed jobs again."
     elif run.manifest["status"] != "complete":
-        n_done = sum(job["status"] in ("ok", "diverged") for job in run.jobs.values())
+        n_done = sum(job["status"] in DONE for job in run.jobs.values())
         yield (
             f"Unfinished: {n_done} of {len(run.jobs)} jobs are done. Its command with "
             f"out={near(run.path)} resumes it."
@@ -85,7 +87,7 @@ def _whereabouts(run: Viewable) -> Iterator[str]:
     yield f"Files: {near(run.path)}"
 
 
-def reading_notes(data: Mapping[str, Any], columns: pd.DataFrame) -> Iterator[str]:
+def reading_notes(data: DataRecord, columns: pd.DataFrame) -> Iterator[str]:
     """How a table was read, from its entry in run.json and its columns.csv."""
     task = f"{len(data['classes'])} classes" if data["classes"] else "regression"
     roles = columns["role"].value_counts()

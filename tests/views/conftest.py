@@ -21,7 +21,7 @@ def said(cli):
     """A command's summary, with its lines joined."""
 
     def said(command):
-        status, out, err = cli(command, "report=false")
+        status, out, err = cli(command, "report=false", "baselines=[constant,linear]")
         assert status == 0, err
         return " ".join(out.split())
 

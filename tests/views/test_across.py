@@ -12,7 +12,7 @@ from regexp.views.averages import to_average
 from regexp.views.formats import to_markdown
 from regexp.views.published import published
 
-BRIEF = "steps=10 model.hidden=[4] resample=none"
+BRIEF = "steps=10 model.hidden=[4] resample=none baselines=[constant]"
 
 
 def files(n):
@@ -20,7 +20,7 @@ def files(n):
 
 
 def test_methods_are_ranked_over_data_sets_after_averaging_the_seeds(run, shown):
-    methods = "methods=[l2,dropout] alpha=0.1 dropout=0.5 cv.folds=2"
+    methods = "methods=[l2,dropout] alpha=0.1 dropout=0.5 cv.folds=2 cv.repeats=1"
     done = run(f"compare -m {BRIEF} {methods} dataset={files(4)} seed=0,1")
     losses = done.table("leaderboard").pivot_table("holdout_loss", "dataset", "method")
     found = shown("--by method --across dataset").set_index("method")

@@ -15,14 +15,14 @@ CHAINS = (
 @pytest.mark.parametrize(
     ("command", "figures"),
     [
-        (f"cv {QUICK} cv.points=4 dataset=sine", "bias_variance fits loss weights"),
+        (f"cv {QUICK} cv.points=4 dataset=sine", "bias_variance fits loss predictions weights"),
         (
             "train -m steps=30 dataset=mixture model.hidden=2,8 penalty=none,l1",
             "bias_variance fits learning loss",
         ),
-        (f"compare {QUICK} cv.points=2 methods=[l2,ensemble]", "leaderboard methods"),
-        (f"bayes {CHAINS}", "intervals polish traces"),
-        (f"spectrum {QUICK}", "loss spectrum weights"),
+        (f"compare {QUICK} cv.points=2 methods=[l2,ensemble]", "leaderboard methods predictions"),
+        (f"bayes {CHAINS}", "intervals polish predictions traces"),
+        (f"spectrum {QUICK}", "loss predictions spectrum weights"),
     ],
 )
 def test_each_command_draws_its_figures_into_one_offline_page(cli, command, figures):

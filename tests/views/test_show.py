@@ -24,7 +24,7 @@ def as_table(text):
     ],
 )
 def test_show_repeats_the_summary_which_fits_100_columns(cli, command):
-    status, out, err = cli(f"{command} {QUICK} report=false")
+    status, out, err = cli(f"{command} {QUICK} report=false baselines=[constant]")
     assert status == 0 and "\x1b" not in out + err
     assert cli("show")[1] == out
     assert max(len(line) for line in out.splitlines() if "regexp train" not in line) <= 100
@@ -74,7 +74,7 @@ def test_users_text_stays_text_everywhere(cli):
     )
     status, out, err = cli(
         f"cv {QUICK} cv.points=3 dataset={saved(table)} dataset.target=town dataset.drop=price "
-        "penalty=group_lasso"
+        "penalty=group_lasso baselines=[constant] cv.repeats=1"
     )
     done = regexp.load()
     assert status == 0 and "\x1b" not in out + err
@@ -96,7 +96,7 @@ def test_by_refuses_to_average_different_targets_and_counts_a_diverged_job_once(
 
 
 def test_rows_are_told_apart_by_a_null_or_by_a_key_that_one_run_left_alone(run, cli):
-    words = f"cv {QUICK} resample=none alpha=0.1 dataset={saved(houses())}"
+    words = f"train {QUICK} resample=none baselines=[constant] dataset={saved(houses())}"
     assert "dataset.clip" in cli(f"{words} report=false -m dataset.clip=0.5,null")[1]
     paths = run(words).path, run(words, "dataset.clip=0.5").path
     assert list(as_table(cli("show --format csv", *paths)[1])["dataset.clip"]) == ["auto", "0.5"]

@@ -1,8 +1,11 @@
 """What `regexp cv` reports."""
 
+import re
+import shlex
 from collections.abc import Iterator
 
 from regexp.results.merged import JobResults
+from regexp.shell import command_text
 from regexp.studies.shared.conclusions import (
     Conclusions,
     edge_words,
@@ -10,7 +13,10 @@ from regexp.studies.shared.conclusions import (
     strength_words,
     trade_off,
 )
-from regexp.wording import listed
+from regexp.wording import listed, with_command
+
+SEARCH = "regexp compare experiment=best_fit"
+DATA_KEY = re.compile(r"(dataset|split|holdout)[.=]")
 
 
 def answer(job: JobResults) -> Iterator[str]:
@@ -36,8 +42,30 @@ def answer(job: JobResults) -> Iterator[str]:
     yield from trade_off(job)
 
 
+def advice(job: JobResults) -> Iterator[str]:
+    if job.chosen is None or (baselines := job.merged.about("baselines", job.chosen)).empty:
+        return
+    trees = baselines[baselines["baseline"] == "trees"]
+    score = "holdout_loss" if job.chosen["n_holdout"] else "cv_loss"
+    if not (trees[score] < job.chosen[score]).any():
+        return
+    text = "The trees are ahead. To search for a better network"
+    if any(word.startswith("dataset") for word in _data_words(job)):
+        yield with_command(text, f"{SEARCH} {command_text(_data_words(job))}")
+    else:
+        yield f"{text}, run {SEARCH} on the same data."
+
+
+def _data_words(job: JobResults) -> list[str]:
+    """The overrides that name the data and its split, as they were typed."""
+    run = job.merged.run_of(job.rows.iloc[0])
+    words = shlex.split(run.manifest.get("command_line", ""))
+    return [word for word in words if DATA_KEY.match(word)]
+
+
 CONCLUSIONS = Conclusions(
     ("cv_loss", "cv_se", "holdout_loss", "holdout_rmse", "holdout_error"),
     answer,
+    advice,
     figures=("path",),
 )

@@ -12,6 +12,8 @@ from regexp.wording import change, number, setting
 
 Sentences = Callable[[JobResults], Iterable[str]]
 STRENGTH_COLUMNS = (*STRENGTHS, "max_steps")
+# A smaller change in variance is mostly the error of estimating it.
+NOTABLE = 0.1
 # These methods search over several strengths at once, and have no grid.
 SEARCHES = ("mix", "candidate", "blend")
 
@@ -86,7 +88,7 @@ def trade_off(job: JobResults) -> Iterator[str]:
     if path.empty:
         return
     weak, strong = path.iloc[0], path.iloc[-1] if job.chosen is None else job.chosen
-    if weak["id"] != strong["id"] and pd.notna(strong["variance"]):
+    if abs(strong["variance"] - weak["variance"]) > NOTABLE * weak["variance"]:
         bias = bias_column(path)
         yield (
             f"From {setting(weak, keys)} to {number(strong[keys[0]])}, variance "

@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -39,7 +40,7 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "regexp",
 }
-LETTER_INCHES = 0.08
+LETTER_INCHES = 0.07
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 PANEL_INCHES, MARGIN_INCHES = (3.6, 2.7), (0.8, 0.55, 0.25, 0.35)
 
@@ -68,14 +69,25 @@ def panels(
 
 
 def labelled_panels(
-    n: int, labels: Sequence[str], width: float = 1
+    n: int, labels: Sequence[str], width: float = 1, title_room: float = 0, right: float = 0
 ) -> tuple[Figure, Sequence[Axes]]:
     """Panels with a line for each label, from the top down, and room to write them at the left."""
     names = [shortened(label) for label in labels]
-    room = max(0, LETTER_INCHES * max(map(len, names)) - 0.6)
-    figure, row = panels(n, width, left=room, height=max(0.55, len(names) / 12))
+    left = max(0, room_for(names) + title_room - 1)
+    figure, row = panels(n, width, left, right, height=max(0.55, len(names) / 12))
     label_rows_(row[0], names)
     return figure, row
+
+
+def room_for(labels: Sequence[str]) -> float:
+    """Inches for the longest of these, with a legend's line before it."""
+    return 0.5 + LETTER_INCHES * max(len(shortened(label, 36)) for label in labels)
+
+
+def legend_beside_(axes: Axes, handles: Sequence[Artist] = ()) -> None:
+    """There it hides nothing, and costs no search for a free place."""
+    if handles := handles or axes.get_legend_handles_labels()[0]:
+        axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1.01, 0.5))
 
 
 def label_rows_(axes: Axes, names: Sequence[str]) -> None:
@@ -88,12 +100,14 @@ def shortened(text: object, most: int = 32) -> str:
     return name if len(name) <= most else name[: most - 1] + "…"
 
 
-def plain_ticks(axis: Axis, values: np.ndarray) -> None:
+def _round_ticks_(axis: Axis, values: np.ndarray) -> None:
     decades = np.log10(values.max() / values.min())
     marks = (1,) if decades > 2.2 else (1, 2, 5) if decades > 0.7 else (1, 1.5, 2, 3, 4, 5, 6, 8)
     axis.set_major_locator(LogLocator(subs=marks, numticks=9))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value), 3)))
+
+
+def _tick(value: float, _: object) -> str:
+    return "1e-4" if np.isclose(value, 1e-4, atol=0) else number(float(value), 3)
 
 
 def log_if_wide(axes: Axes, which: str, values: pd.Series | np.ndarray, ratio: float = 8) -> None:
@@ -106,11 +120,16 @@ def log_if_wide(axes: Axes, which: str, values: pd.Series | np.ndarray, ratio: f
     scale, axis = (axes.set_xscale, axes.xaxis) if which == "x" else (axes.set_yscale, axes.yaxis)
     if len(positive) == len(present):
         scale("log")
-        plain_ticks(axis, positive)
+        _round_ticks_(axis, positive)
     else:
-        scale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
-        axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value), 3)))
+        stub = 10 ** np.floor(np.log10(positive.min()))
+        scale("symlog", linthresh=stub, linscale=0.5)
+        limits = axes.set_xlim if which == "x" else axes.set_ylim
+        limits(-0.15 * stub, 1.3 * positive.max())  # The usual margin would reach a tick below 0.
+        if len(values_tried := np.unique(present)) <= 8:
+            axis.set_ticks(values_tried)
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(_tick))
 
 
 def render(plot: Plot, kinds: Sequence[str]) -> dict[str, bytes]:

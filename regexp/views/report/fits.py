@@ -10,13 +10,33 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from regexp.results.manifest import DataRecord
 from regexp.results.merged import Merged, varying
 from regexp.studies.conclusions import suited_to
-from regexp.views.report.canvas import COLOURS, GREY, MARKERS, SKY, Plot, log_if_wide, panels
+from regexp.views.report.canvas import (
+    BLUE,
+    COLOURS,
+    GREEN,
+    GREY,
+    MARKERS,
+    ORANGE,
+    SKY,
+    Plot,
+    legend_beside_,
+    log_if_wide,
+    panels,
+)
 from regexp.wording import LOSS_NAMES, plain, setting
 
+HISTORY = {
+    "train_loss": ("training", BLUE, "-"),
+    "holdout_loss": ("holdout", ORANGE, "--"),
+    "stopping_loss": ("stopping set", GREEN, ":"),
+}
+BAND = ("lower", "upper")
 STYLES: dict[str, dict[str, Any]] = {
     "replicate": {"color": SKY, "linewidth": 0.7, "linestyle": "-"},
+    "draw": {"color": SKY, "linewidth": 0.7, "linestyle": "-"},
     "truth": {"color": "black", "linewidth": 1.4, "linestyle": "--"},
     "model": {"color": "#003f66", "linewidth": 1.8, "linestyle": "-"},
 }
@@ -38,32 +58,49 @@ def _title(row: pd.Series, rows: pd.DataFrame) -> str:
     return f"{words} (chosen)" if row["is_min"] is True and row["is_chosen"] is True else words
 
 
-def _learning(merged: Merged, rows: pd.DataFrame) -> Figure:
-    figure, row_of_axes = panels(len(rows), width=1.6 if len(rows) == 1 else 0.8)
-    curves = {"train_loss": "training", "holdout_loss": "holdout", "stopping_loss": "stopping set"}
+def learning(merged: Merged, rows: pd.DataFrame) -> Figure:
+    figure, row_of_axes = panels(len(rows), width=1.4 if len(rows) == 1 else 0.8, right=1.2)
     for axes, (_, row) in zip(row_of_axes, rows.iterrows(), strict=True):
         history = merged.about("history", row)
-        for at, (column, name) in enumerate(curves.items()):
+        for column, (name, colour, dashes) in HISTORY.items():
             if history[column].count():
-                axes.plot(
-                    history["step"],
-                    history[column],
-                    color=COLOURS[at],
-                    linestyle=("-", "--", ":")[at],
-                    label=name,
-                )
-        values = history[list(curves)].to_numpy()
-        log_if_wide(axes, "y", values[values > 0])
+                axes.plot(history["step"], history[column], dashes, color=colour, label=name)
+        if pd.notna(row["restored_step"]) and row["stopping"] != "fixed":
+            axes.axvline(row["restored_step"], color=GREY, linewidth=1, label="restored step")
+        _scale_losses_(axes, history)
         axes.set(xlabel="step", ylabel=LOSS_NAMES[row["loss"]], title=_title(row, rows))
-    row_of_axes[0].legend()
+        axes.set_xlim(0, rows["steps"].max())
+    lines = {line.get_label(): line for axes in row_of_axes for line in axes.get_lines()}
+    legend_beside_(row_of_axes[-1], list(lines.values()))
     return figure
 
 
+def _scale_losses_(axes: Axes, history: pd.DataFrame) -> None:
+    """To suit the holdout's curve, whose upturn a training loss near 0 would flatten."""
+    watched = history["holdout_loss" if history["holdout_loss"].count() else "train_loss"]
+    floor = watched.min() / 5
+    if watched.max() > 25 * floor > 0:
+        log_if_wide(axes, "y", np.array([floor, watched.max()]))
+        axes.set_ylim(max(floor, history["train_loss"].min() / 1.2), 1.2 * watched.max())
+    else:
+        axes.set_ylim(0, None)
+
+
+def _lines(curves: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """Each curve with the name of its style, the model last so that it lies on top."""
+    groups = curves[~curves["curve"].isin(BAND)].groupby("curve", sort=False)
+    return [(str(name).partition(" ")[0], curve) for name, curve in reversed(list(groups))]
+
+
 def _over_one_input_(
-    axes: Axes, curves: pd.DataFrame, points: pd.DataFrame, data: dict[str, Any]
+    axes: Axes, curves: pd.DataFrame, points: pd.DataFrame, data: DataRecord
 ) -> None:
-    for name, curve in reversed(list(curves.groupby("curve", sort=False))):
-        axes.plot(curve["x1"], curve["value"], **STYLES[str(name).partition(" ")[0]])
+    lower, upper = (curves[curves["curve"] == end] for end in BAND)
+    if len(lower):
+        band: dict[str, Any] = {"color": SKY, "alpha": 0.25, "lw": 0, "label": "95% interval"}
+        axes.fill_between(lower["x1"], lower["value"], upper["value"], **band)
+    for name, curve in _lines(curves):
+        axes.plot(curve["x1"], curve["value"], **STYLES[name])
     axes.plot(points["x1"], points["value"], "o", color=GREY, ms=2.5)
     low, high = points["value"].min(), points["value"].max()
     label = (
@@ -73,10 +110,10 @@ def _over_one_input_(
 
 
 def _over_two_inputs_(
-    axes: Axes, curves: pd.DataFrame, points: pd.DataFrame, data: dict[str, Any]
+    axes: Axes, curves: pd.DataFrame, points: pd.DataFrame, data: DataRecord
 ) -> None:
     levels = [0.5] if data["classes"] else [points["value"].median()]
-    for name, curve in reversed(list(curves.groupby("curve", sort=False))):
+    for name, curve in _lines(curves):
         side = round(len(curve) ** 0.5)
         x1, x2, value = (
             curve[column].to_numpy().reshape(side, side) for column in ("x1", "x2", "value")
@@ -86,7 +123,7 @@ def _over_two_inputs_(
             if data["task"] == "multiclass"
             else [value]
         )
-        line = STYLES[str(name).partition(" ")[0]]
+        line = STYLES[name]
         style: dict[str, Any] = {f"{key}s": [each] for key, each in line.items()}
         for region in (region for region in regions if region.min() < levels[0] < region.max()):
             axes.contour(x1, x2, region.astype(float), levels, **style)
@@ -106,10 +143,11 @@ def _shapes(merged: Merged, rows: pd.DataFrame) -> Figure:
         draw_ = _over_one_input_ if len(data["first_inputs"]) == 1 else _over_two_inputs_
         draw_(axes, curves, merged.about("points", row, "job"), data)
         axes.set(xlabel=plain(data["first_inputs"][0]), title=_title(row, rows))
-    shown = [name for name in STYLES if curves["curve"].str.startswith(name).any()]
+    kinds = {name for _, row in rows.iterrows() for name, _ in _lines(merged.about("curves", row))}
+    shown = [name for name in STYLES if name in kinds]
     lines = [Line2D([], [], label=name, **STYLES[name]) for name in shown]
-    handles = lines + axes.get_legend_handles_labels()[0][: len(COLOURS)]
-    axes.legend(handles=handles, loc="center left", bbox_to_anchor=(1, 0.5))
+    handles = lines + row_of_axes[0].get_legend_handles_labels()[0][: len(COLOURS)]
+    legend_beside_(axes, handles)
     return figure
 
 
@@ -120,24 +158,30 @@ def _having(merged: Merged, name: str, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.merge(merged.table(name)[keys].drop_duplicates(), on=keys)
 
 
+def _reading(data: DataRecord, curves: pd.DataFrame) -> str:
+    lines = "decision boundaries" if data["classes"] else "contours at the median target"
+    lines = "fits" if len(data["first_inputs"]) == 1 else lines
+    kinds = {name for name, _ in _lines(curves)}
+    if "draw" in kinds:
+        return (
+            f"Thin lines are the {lines} of draws from the posterior: they part where rows are few."
+        )
+    if "replicate" in kinds:
+        return (
+            f"Thin lines are the {lines} from other training sets: their spread is variance, and "
+            "their common miss is bias."
+        )
+    return f"The {lines}, over the training rows."
+
+
 def plots(merged: Merged) -> Iterator[Plot]:
     rows = merged.sound
     if not (drawn := _few(_having(merged, "curves", rows))).empty:
         data = merged.record(drawn.iloc[0])["data"]
-        lines = (
-            "fits"
-            if len(data["first_inputs"]) == 1
-            else "decision boundaries"
-            if data["classes"]
-            else "contours at the median target"
-        )
-        reading = (
-            f"Thin lines are the {lines} from other training sets: their spread is variance, and "
-            "their common miss is bias."
-        )
+        reading = _reading(data, merged.about("curves", drawn.iloc[0]))
         yield Plot("fits", "The fits themselves", reading, partial(_shapes, merged, drawn))
     if not (logged := _few(_having(merged, "history", suited_to("history", rows)))).empty:
         reading = (
             "A holdout loss that turns upward while the training loss keeps falling is overfitting."
         )
-        yield Plot("learning", "Learning curves", reading, partial(_learning, merged, logged))
+        yield Plot("learning", "Learning curves", reading, partial(learning, merged, logged))

@@ -11,7 +11,7 @@ from regexp.results.merged import Merged
 from regexp.views.across import Comparison
 from regexp.views.formats import page_of
 from regexp.views.overview import overview
-from regexp.views.report import curvature, fits, paths, posterior, ranking
+from regexp.views.report import curvature, evidence, fits, paths, posterior, ranking
 from regexp.views.report.canvas import Plot, render
 from regexp.views.sentences import sentences
 from regexp.views.terminal import reading_notes
@@ -24,9 +24,12 @@ MOST_ROWS = 200
 def plots(merged: Merged, compared: Comparison | None) -> list[Plot]:
     if merged.sound.empty:
         return []
-    first = [ranking.rank_plot(compared)] if compared else []
-    kinds = (ranking, curvature, paths, fits, posterior)
-    return first + [plot for kind in kinds for plot in kind.plots(merged)]
+    first = []
+    if compared:
+        first.append(ranking.rank_plot(compared))
+    kinds = (ranking, curvature, paths, fits, evidence, posterior)
+    usual = [plot for kind in kinds for plot in kind.plots(merged)]
+    return first + [plot for plot in usual if plot.name not in {each.name for each in first}]
 
 
 def filled(

@@ -1,178 +1,157 @@
 """Figures along whatever was swept: the loss, its parts, and the weights."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from regexp.results.merged import Merged
+from regexp.results.merged import JobResults, Merged
 from regexp.studies.conclusions import suited_to
-from regexp.studies.shared.conclusions import bias_column
+from regexp.studies.shared.conclusions import STRENGTH_COLUMNS, bias_column, bias_name, strength
 from regexp.views.report.canvas import (
     BLUE,
     COLOURS,
     GREEN,
-    GREY,
     MARKERS,
     ORANGE,
     RED,
     Plot,
+    legend_beside_,
     log_if_wide,
     panels,
+    room_for,
+    shortened,
 )
-from regexp.views.report.sweep import Sweep, sweep_of
-from regexp.wording import plain
+from regexp.views.report.sweep import Sweep, mark_choices_, sweep_of
+from regexp.views.worth import by_importance
+from regexp.wording import key_of
 
 NAMED_INPUTS, DRAWN_INPUTS = 7, 200
+# Each curve's column, that of its standard error, and its name.
+Curve = tuple[str, str | None, str]
+LOSSES: Sequence[Curve] = (
+    ("cv_loss", "cv_se", "cross-validation"),
+    ("holdout_loss", "holdout_se", "holdout"),
+    ("train_loss", None, "training"),
+)
 
 
-def _line_(
-    axes: Axes, sweep: Sweep, rows: pd.DataFrame, column: str, se: str | None, **style: object
-) -> None:
-    errors = rows[se].astype(float).fillna(0) if se else None
-    style = {"linestyle": "none"} | style if sweep.categories else style
-    axes.errorbar(rows["x"], rows[column], errors, elinewidth=0.7, **style)  # type: ignore[arg-type]
-
-
-def _mark_choices_(axes: Axes, rows: pd.DataFrame) -> None:
-    for mark, name, dashes in (("is_min", "minimum", "--"), ("is_1se", "one standard error", ":")):
-        picked = rows.loc[rows[mark].eq(True), "x"]
-        if len(picked) == 1:
-            axes.axvline(picked.iloc[0], color=GREY, linestyle=dashes, linewidth=1, label=name)
-
-
-def _each_series_(axes: Axes, sweep: Sweep, column: str, se: str | None) -> None:
-    for at, (label, rows) in enumerate(sweep.series.items()):
-        _line_(axes, sweep, rows, column, se, color=COLOURS[at], marker=MARKERS[at], label=label)
-        axes.plot(
-            *rows.loc[rows["is_min"].eq(True), ["x", column]].T.to_numpy(),
-            "o",
-            ms=10,
-            mfc="none",
-            color=COLOURS[at],
-        )
-    log_if_wide(axes, "y", sweep.rows[column])
+def _panel_for_each(sweep: Sweep, curves: Sequence[Curve]) -> Figure:
+    figure, row = panels(len(curves), width=0.9, right=room_for(list(sweep.series)))
+    for axes, (column, se, name) in zip(row, curves, strict=True):
+        sweep.each_series_(axes, column, se)
+        sweep.label_(axes)
+        axes.set_title(name)
+    legend_beside_(row[-1])
+    return figure
 
 
 def _losses(sweep: Sweep) -> Figure:
     rows = sweep.rows
-    curves = [
-        ("cv_loss", "cv_se", "cross-validation"),
-        ("holdout_loss", "holdout_se", "holdout"),
-        ("train_loss", None, "training"),
-    ]
-    curves = [curve for curve in curves if rows[curve[0]].count()][:2]
+    curves = [(column, se, name) for column, se, name in LOSSES if rows[column].count()][:2]
     if len(sweep.series) > 1:
-        figure, row = panels(len(curves))
-        for axes, (column, se, name) in zip(row, curves, strict=True):
-            _each_series_(axes, sweep, column, se)
-            sweep.label_(axes)
-            axes.set_title(name)
-        row[0].legend()
-        return figure
-    figure, (axes,) = panels(1, width=1.6)
+        return _panel_for_each(sweep, curves)
+    figure, (axes,) = panels(1, width=1.4, right=1.45)
     for at, (column, se, name) in enumerate(curves):
-        _line_(axes, sweep, rows, column, se, color=COLOURS[at], marker=MARKERS[at], label=name)
-    _mark_choices_(axes, rows)
+        sweep.line_(axes, rows, column, se, color=COLOURS[at], marker=MARKERS[at], label=name)
+    mark_choices_(axes, rows)
     sweep.label_(axes)
     if rows["cv_loss"].count():
-        log_if_wide(axes, "y", rows[[curve[0] for curve in curves]].to_numpy())
-    axes.legend()
+        log_if_wide(axes, "y", rows[[column for column, _, _ in curves]].to_numpy())
+    legend_beside_(axes)
     return figure
 
 
-def _decomposition(sweep: Sweep) -> Figure:
-    rows = sweep.rows
+def decomposition(sweep: Sweep) -> Figure:
+    rows = sweep.rows.dropna(subset="variance")
     bias = bias_column(rows)
-    parts = [
-        (bias, "bias2_se", "bias²" if bias == "bias2" else "bias² + noise"),
-        ("variance", "variance_se", "variance"),
-    ]
+    parts = [(bias, "bias2_se", bias_name(bias)), ("variance", "variance_se", "variance")]
     if len(sweep.series) > 1:
-        figure, row = panels(2)
-        for axes, (column, se, name) in zip(row, parts, strict=True):
-            _each_series_(axes, sweep, column, se)
-            sweep.label_(axes, name)
-        row[0].legend()
-        return figure
-    figure, (axes,) = panels(1, width=1.6)
-    _line_(
-        axes, sweep, rows, "expected_loss", None, color="black", marker=".", label="expected loss"
-    )
+        return _panel_for_each(sweep, parts)
+    figure, (axes,) = panels(1, width=1.4, right=1.45)
+    line_ = partial(sweep.line_, axes, rows)
+    line_("expected_loss", None, color="black", marker=".", label="expected loss")
     for (column, se, name), colour, marker in zip(parts, (RED, BLUE), "s^", strict=True):
-        _line_(axes, sweep, rows, column, se, color=colour, marker=marker, label=name)
+        line_(column, se, color=colour, marker=marker, label=name)
     if bias == "bias2":
-        _line_(axes, sweep, rows, "noise", None, color=GREEN, marker="_", label="noise")
-    _mark_choices_(axes, rows)
+        line_("noise", None, color=GREEN, marker="_", label="noise")
+    line_("train_loss", None, color=ORANGE, marker="x", ms=3, lw=1, label="training loss")
+    mark_choices_(axes, rows)
     sweep.label_(axes)
     # The constant predictor's bias would flatten everything else.
-    loss = rows["expected_loss"]
+    ordered = rows.sort_values(sweep.key, key=strength) if sweep.key in STRENGTH_COLUMNS else rows
+    loss = ordered["expected_loss"]
     axes.set_ylim(0, 1.1 * min(loss.max(), max(3 * loss.min(), 1.2 * loss.iloc[0])))
-    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 0.97))
+    legend_beside_(axes)
     return figure
 
 
-def _weights(sweep: Sweep, inputs: pd.DataFrame) -> Figure:
+def weight_paths_(axes: Axes, sweep: Sweep, inputs: pd.DataFrame, named: Sequence[str]) -> None:
+    """A line for each input along a single series, in grey unless it is `named`."""
     rows, signed = sweep.rows, inputs["weight"].notna().all()
-    paths = inputs.pivot_table(
-        index="id", columns="input", values="weight" if signed else "weight_norm"
-    ).loc[rows["id"]]
-    reference = (
-        paths[rows["is_chosen"].eq(True).to_numpy()]
-        if rows["is_chosen"].eq(True).sum() == 1
-        else paths
-    )
-    order = reference.abs().mean().sort_values(ascending=False).index
-    kept = inputs.groupby("id")["kept"].sum().loc[rows["id"]]
-    figure, row = panels(*((2, 1) if kept.nunique() > 1 else (1, 1.6)))
-    if len(order) > NAMED_INPUTS:
-        row[0].plot(
-            rows["x"], paths[order[NAMED_INPUTS:DRAWN_INPUTS]], color="#bbbbbb", linewidth=0.6
-        )
-    lines = row[0].plot(rows["x"], paths[order[:NAMED_INPUTS]])
-    row[0].legend(lines, [" " + plain(name)[:28] for name in order[:NAMED_INPUTS]])
-    sweep.label_(row[0], "weight (standardized)" if signed else "norm of the input's weights")
-    for axes in row[1:]:
-        axes.plot(rows["x"], np.asarray(kept), color=ORANGE, marker="o")
-        sweep.label_(axes, "inputs kept")
-    for axes in row:
-        _mark_choices_(axes, rows)
+    paths = inputs.pivot_table("weight" if signed else "weight_norm", "id", "input").loc[rows["id"]]
+    others = paths.drop(columns=list(named)).iloc[:, :DRAWN_INPUTS]
+    if others.size:
+        axes.plot(rows["x"], others, color="#bbbbbb", linewidth=0.6)
+    for name in named:
+        # A leading underscore would hide a line from the legend.
+        axes.plot(rows["x"], paths[name], label=f" {shortened(name)}")
+    sweep.label_(axes, "weight (standardized)" if signed else "norm of the input's weights")
+    mark_choices_(axes, rows)
+
+
+def _named_inputs(job: JobResults) -> list[str]:
+    """All of a few; or for each of the most important columns, the input of largest weight."""
+    row = job.sound.iloc[0] if job.chosen is None else job.chosen
+    inputs, importance = job.merged.about("inputs", row), by_importance(job.merged, row)
+    if len(inputs) <= NAMED_INPUTS:
+        return list(inputs["input"])
+    if importance.empty:
+        return []
+    largest = inputs.sort_values("weight_norm").groupby("column")["input"].last()
+    return list(largest.reindex(importance["column"]).dropna().head(NAMED_INPUTS))
+
+
+def _weights(sweep: Sweep, inputs: pd.DataFrame, named: Sequence[str]) -> Figure:
+    kept = inputs.groupby("id")["kept"].sum().loc[sweep.rows["id"]]
+    right = room_for([*named, "one standard error"])
+    if kept.nunique() > 1:
+        figure, (counts, axes) = panels(2, width=0.9, right=right)
+        counts.plot(sweep.rows["x"], kept, color=ORANGE, marker="o")
+        counts.locator_params(axis="y", integer=True)
+        sweep.label_(counts, "inputs kept")
+        mark_choices_(counts, sweep.rows)
+    else:
+        figure, (axes,) = panels(1, width=1.4, right=right)
+    weight_paths_(axes, sweep, inputs, named)
+    legend_beside_(axes)
     return figure
 
 
 def plots(merged: Merged) -> Iterator[Plot]:
-    rows = merged.sound
-    rows = suited_to("path", rows)
-    if rows.empty or (sweep := sweep_of(rows)) is None:
+    rows = suited_to("path", merged.sound)
+    if (sweep := sweep_of(rows)) is None:
         return
-    reading = "Lower is better, and bars are one standard error"
-    reading += (
-        "; only the cross-validation curve takes part in the choice."
-        if rows["cv_loss"].count()
-        else "."
-    )
-    yield Plot("loss", f"Loss against {sweep.key}", reading, partial(_losses, sweep))
+    reading = "Lower is better, and bars are one standard error."
+    if rows["cv_loss"].count():
+        reading += " Only the cross-validation curve takes part in the choice."
+    if sweep.n_left_out:
+        reading += f" {sweep.n_left_out} more series are not drawn."
+    yield Plot("loss", f"Loss against {key_of(sweep.key)}", reading, partial(_losses, sweep))
     if sweep.rows["variance"].count():
         reading = (
             "Variance is how much the fit changes from one training set to another, and bias² is "
             "the error that stays in their average."
         )
-        yield Plot("bias_variance", "Bias and variance", reading, partial(_decomposition, sweep))
-    if (
-        len(sweep.series) == 1
-        and sweep.key == "alpha"
-        and merged.has("inputs")
-        and len(merged.runs) == 1
-    ):
-        inputs = merged.table("inputs")
-        if set(rows["id"]) <= set(inputs["id"]):
-            reading = (
-                "Each line is one input, and those that hold out longest against the penalty "
-                "matter most."
-            )
-            yield Plot(
-                "weights", "Weights along the path", reading, partial(_weights, sweep, inputs)
-            )
+        yield Plot("bias_variance", "Bias and variance", reading, partial(decomposition, sweep))
+    if len(sweep.series) > 1 or sweep.key != "alpha" or len(merged.runs) > 1:
+        return
+    if merged.has("inputs") and set(rows["id"]) <= set((inputs := merged.table("inputs"))["id"]):
+        reading = (
+            "Each line is one input. The size of a weight does not rank its input: where there "
+            "are many, those named are from the columns of most importance."
+        )
+        draw = partial(_weights, sweep, inputs, _named_inputs(merged.jobs[0]))
+        yield Plot("weights", "Weights along the path", reading, draw)

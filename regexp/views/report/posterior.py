@@ -78,7 +78,7 @@ def _of_job(merged: Merged, rows: pd.DataFrame) -> Iterator[Plot]:
         )
         yield Plot("polish", "The polish", reading, partial(_polish, polish, best_draw))
     targets = merged.record(mean)["data"]["targets"]
-    suffix = f"_{targets[0]}" * (len(targets) > 1)
+    suffix = f"_{targets[0]}" if len(targets) > 1 else ""
     if f"lower{suffix}" in (predictions := merged.about("predictions", mean)) and len(predictions):
         reading = "About one observation in twenty should fall outside the band."
         yield Plot(

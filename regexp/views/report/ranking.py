@@ -21,6 +21,7 @@ from regexp.views.report.canvas import (
     Plot,
     label_rows_,
     labelled_panels,
+    legend_beside_,
     log_if_wide,
     panels,
 )
@@ -61,7 +62,7 @@ def _bias_against_variance(board: pd.DataFrame) -> Figure:
         colour, marker = COLOURS[at % 7], MARKERS[at % 8]
         axes.errorbar(*point, color=colour, marker=marker, ms=7, lw=0.6, label=row["method"])
     axes.set(xlabel=bias_name(bias), ylabel="variance")
-    axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
+    legend_beside_(axes)
     return figure
 
 
