@@ -8,7 +8,7 @@ from regexp.results.merged import JobResults, Merged, varying
 from regexp.shell import command_text
 from regexp.studies.conclusions import CONCLUSIONS
 from regexp.studies.shared.conclusions import edge_words
-from regexp.views import advice, standing, worth
+from regexp.views import advice, lessons, standing, worth
 from regexp.views.across import Comparison, verdict
 from regexp.wording import listed, near, plain, setting, with_command
 
@@ -23,6 +23,8 @@ def sentences(merged: Merged, compared: Comparison | None) -> list[str]:
         found = list(_one_job(merged.jobs[0]))
     else:
         found = [*(_across(compared) if compared else _best_job(merged)), *_cautions(merged)]
+    if lesson := lessons.of(merged):
+        found.insert(0, lesson.text)
     return [*found, *_notes(merged.jobs), *_resampling(merged.sound), *_troubles(merged.results)]
 
 

@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from regexp.results import atomic
 from regexp.results.merged import Merged
+from regexp.views import lessons
 from regexp.views.across import Comparison
 from regexp.views.formats import page_of
 from regexp.views.overview import overview
@@ -24,7 +25,7 @@ MOST_ROWS = 200
 def plots(merged: Merged, compared: Comparison | None) -> list[Plot]:
     if merged.sound.empty:
         return []
-    first = []
+    first = [lesson.plot] if (lesson := lessons.of(merged)) else []
     if compared:
         first.append(ranking.rank_plot(compared))
     kinds = (ranking, curvature, paths, fits, evidence, posterior)
