@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from regexp.networks.batch import Batch, UnitDropout
+from regexp.networks.layers import Layer
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Architecture(ABC):
     n_products: int
     hidden: tuple[int, ...] = ()
     stackable = True
-    # Whether compiled passes serve it on the CPU.
-    compiles = False
+    # Empty unless it is a chain of affine layers.
+    layers: tuple[Layer, ...] = ()
 
     @abstractmethod
     def initial(self, rng: np.random.Generator) -> Tensor:
@@ -56,6 +57,10 @@ class Architecture(ABC):
     @abstractmethod
     def stack(self, theta: Tensor, n_groups: int, dtype: torch.dtype) -> "Networks":
         """Networks holding a copy of `theta`, whose products are taken in `dtype`."""
+
+    def compiles(self, device: str, dtype: torch.dtype) -> bool:
+        """Whether its stacks run as kernels. If not, they go through autograd."""
+        return bool(self.layers) and device == "cpu" and dtype != torch.bfloat16
 
     @cached_property
     def n_parameters(self) -> int:
@@ -85,6 +90,8 @@ class Architecture(ABC):
 
 class Networks(ABC):
     """A stack. `weights` and `grad` are (nets, parameters), and are only ever changed in place."""
+
+    compiled = False
 
     def __init__(self, architecture: Architecture, theta: Tensor, n_groups: int) -> None:
         self.architecture = architecture

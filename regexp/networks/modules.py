@@ -1,4 +1,4 @@
-"""Any `torch.nn.Module` as a stack, through `torch.func`."""
+"""Any `torch.nn.Module` as a stack: compiled if it is a plain chain, or through `torch.func`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,9 @@ from torch.func import functional_call, vmap
 
 from regexp.networks.architecture import Architecture, Block, Networks
 from regexp.networks.autograd import AutogradNetworks
+from regexp.networks.compiled import CompiledNetworks
 from regexp.networks.generator import seeded
+from regexp.networks.layers import layers_of
 
 NORMALIZATIONS = (nn.LayerNorm, nn.RMSNorm, nn.GroupNorm, nn.modules.batchnorm._NormBase)
 PROBE_ROWS = 4
@@ -52,7 +54,8 @@ class Module(Architecture):
             raise ValueError("the module has no weights to train")
         with seeded(0), torch.no_grad():
             self._measure(module)
-            self.stackable = self._maps()
+            self.layers = layers_of(self.module(), n_inputs)
+            self.stackable = bool(self.layers) or self._maps()
 
     def _measure(self, module: nn.Module) -> None:
         self.n_units, self.n_products = self.n_outputs, self.n_parameters
@@ -88,6 +91,8 @@ class Module(Architecture):
         return torch.cat([tensor.detach().flatten().double() for tensor in tensors.values()])
 
     def stack(self, theta: Tensor, n_groups: int, dtype: torch.dtype) -> Networks:
+        if self.compiles(theta.device.type, dtype):
+            return CompiledNetworks(self, theta, n_groups)
         return ModuleNetworks(self, theta, n_groups, dtype)
 
 

@@ -42,7 +42,7 @@ def cut(items: Sequence[T], n_parts: int) -> list[Sequence[T]]:
 
 
 def _compiled(fit: Fit) -> bool:
-    return fit.architecture.compiles and fit.recipe.dtype != "bfloat16"
+    return fit.architecture.compiles("cpu", fit.recipe.product_dtype)
 
 
 def step_seconds(fit: Fit) -> float:

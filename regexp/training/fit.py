@@ -101,7 +101,7 @@ class Fit:
         if not self.full_batch:
             return self.recipe.batch_size or 0
         # Padding would enter the batch statistics of a module's normalization layers.
-        return len(self.train) + (-len(self.train) % 16 if self.architecture.compiles else 0)
+        return len(self.train) + (-len(self.train) % 16 if self.architecture.layers else 0)
 
     def random(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, purpose)

@@ -4,14 +4,18 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
+from torch import nn
 
-from regexp.networks import dense_kernels
+from regexp.networks import passes
 from regexp.networks.activations import ACTIVATIONS
 from regexp.networks.batch import DRAWS_OVERRUN, Batch, Table, UnitDropout
-from regexp.networks.dense import AutogradDense, CompiledDense, Dense
+from regexp.networks.cnn import small_cnn
+from regexp.networks.compiled import CompiledNetworks
+from regexp.networks.dense import AutogradDense, Dense
 from regexp.networks.kernels import compiler
 from regexp.networks.kernels.elementwise import Memory, fused
 from regexp.networks.losses import LOSSES
+from regexp.networks.modules import Module, ModuleNetworks
 
 PROCESSORS = {"4 lanes": (16, 32), "8 lanes": (32, 16), "16 lanes": (64, 32)}
 TOLERANCES = {torch.float32: 2e-5, torch.float64: 1e-12}
@@ -24,13 +28,11 @@ def lanes(request, monkeypatch):
         compiler, "processor", lambda: compiler.Processor(*PROCESSORS[request.param])
     )
     for name in ("loss_kernel", "outputs_kernel"):
-        monkeypatch.setattr(
-            f"regexp.networks.dense.{name}", getattr(dense_kernels, name).__wrapped__
-        )
+        monkeypatch.setattr(f"regexp.networks.compiled.{name}", getattr(passes, name).__wrapped__)
 
 
 def random_case(seed):
-    """Five seeds in a row cover every activation, loss and type, with and without dropout."""
+    """Six seeds in a row cover every depth, activation, loss and type, and dropout."""
     rng = np.random.default_rng(seed)
     dtype = [torch.float32, torch.float64][seed % 2]
     hidden = tuple(rng.choice([1, 3, 8, 17, 40], [2, 1, 1, 2, 1, 0][seed % 6]).tolist())
@@ -58,15 +60,71 @@ def assert_close(found, expected, dtype):
 @pytest.mark.parametrize("seed", range(6))
 def test_losses_gradients_and_outputs_are_autograds(lanes, seed):
     dense, theta, batch, dropout = random_case(seed + compiler.processor().vector_bytes)
-    compiled, plain = CompiledDense(dense, theta, 2), AutogradDense(dense, theta, 2, theta.dtype)
+    compiled, plain = CompiledNetworks(dense, theta, 2), AutogradDense(dense, theta, 2, theta.dtype)
     compiled.dropout = plain.dropout = dropout
     compiled.grad.fill_(torch.nan)
     assert_close(compiled.gradient_(batch), plain.gradient_(batch), theta.dtype)
     assert_close(compiled.grad, plain.grad, theta.dtype)
     module = dense.module().to(theta.dtype).requires_grad_(False)
     torch.nn.utils.vector_to_parameters(theta[-1], module.parameters())
-    found = CompiledDense(dense, theta, 1).outputs(batch.table.x)[-1]
+    found = CompiledNetworks(dense, theta, 1).outputs(batch.table.x)[-1]
     assert_close(found, module(batch.table.x), theta.dtype)
+
+
+def odd_chain():
+    return nn.Sequential(
+        nn.Unflatten(1, (2, 5, 4)),
+        nn.Sequential(nn.Conv2d(2, 9, (3, 2), stride=(2, 1), padding=(2, 0)), nn.SiLU()),
+        nn.Conv2d(9, 17, 2, dilation=2, padding=1),
+        nn.Flatten(),
+        nn.Tanh(),
+        nn.Linear(17 * 4 * 3, 4),
+        nn.Linear(4, 3),
+    )
+
+
+@pytest.mark.parametrize("make", [odd_chain, lambda: small_cnn(40, 3, (1, 8, 5), (8, 16))])
+def test_a_sequential_module_is_compiled_and_gives_autograds_gradient(make):
+    shape, rng = Module(make, 40, 3), np.random.default_rng(0)
+    theta = torch.stack([shape.initial(rng) for _ in range(4)])
+    x, y = torch.tensor(rng.normal(size=(30, 40))), torch.tensor(rng.dirichlet(np.ones(3), 30))
+    rows = torch.tensor(rng.integers(30, size=(2, 70)))
+    batch = Batch(Table(x, y, torch.tensor(rng.random(30)), "multiclass"), rows, rows[:, 0])
+    compiled, plain = (
+        shape.stack(theta, 2, theta.dtype),
+        ModuleNetworks(shape, theta, 2, theta.dtype),
+    )
+    assert compiled.compiled
+    assert_close(compiled.gradient_(batch), plain.gradient_(batch), theta.dtype)
+    assert_close(compiled.grad, plain.grad, theta.dtype)
+
+
+class Doubling(nn.Linear):
+    def forward(self, x):
+        return 2 * super().forward(x)
+
+
+def hooked(layer):
+    layer.register_forward_hook(lambda layer, x, z: 2 * z)
+    return layer
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        lambda: [Doubling(3, 3)],
+        lambda: [hooked(nn.Linear(3, 3))],
+        lambda: [nn.Linear(3, 3)] * 2,
+        lambda: [nn.Linear(3, 3, bias=False)],
+        lambda: [nn.Linear(3, 3).requires_grad_(False), nn.Linear(3, 3)],
+        lambda: [nn.Linear(3, 3), nn.Tanh()],
+        lambda: [nn.Tanh(), nn.Linear(3, 3)],
+        lambda: [nn.Linear(3, 3), nn.GELU("tanh"), nn.Linear(3, 3)],
+        lambda: [nn.Unflatten(1, (3, 1)), nn.Linear(1, 1), nn.Flatten()],
+    ],
+)
+def test_a_module_that_is_anything_more_than_a_chain_goes_through_autograd(parts):
+    assert not Module(lambda: nn.Sequential(*parts()), 3, 3).layers
 
 
 def applied(formula, values):
@@ -111,7 +169,7 @@ def test_a_formula_gives_the_same_compiled_as_in_torch(lanes):
 
 def test_a_kernel_refuses_tensors_that_it_would_misread():
     dense, theta, batch, _ = random_case(0)
-    networks, x = CompiledDense(dense, theta, 2), batch.table.x
+    networks, x = CompiledNetworks(dense, theta, 2), batch.table.x
     for wrong in (x.double(), x.repeat(1, 2), x.repeat_interleave(2, 0)[::2]):
         with pytest.raises((TypeError, ValueError)):
             networks.gradient_(batch._replace(table=batch.table._replace(x=wrong)))

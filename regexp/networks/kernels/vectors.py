@@ -213,6 +213,9 @@ class Pointer:
             stored = f"<{count} x {self.code.scalar}> {value.shuffle(value, range(count)).register}"
         self.code.lines.append(f"store {stored}, ptr {self.register}, align {self.dtype.itemsize}")
 
+    def add_(self, value: Vector) -> None:
+        self.store_(self.load() + value)
+
     def clear_(self) -> None:
         self.code.lines.append(f"store {TYPES[self.dtype]} zeroinitializer, ptr {self.register}")
 
@@ -239,6 +242,3 @@ class Variable(Pointer):
     def __init__(self, start: Vector) -> None:
         super().__init__(start.code, start.code.variable(start.code.vector))
         self.store_(start)
-
-    def add_(self, value: Vector) -> None:
-        self.store_(self.load() + value)
