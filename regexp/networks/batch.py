@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -31,6 +32,9 @@ class Batch(NamedTuple):
     table: Table
     rows: Tensor
     noise_offsets: Tensor
+
+    def of_groups(self, groups: np.ndarray) -> "Batch":
+        return Batch(self.table, self.rows[groups], self.noise_offsets[groups])
 
     def take(self, column: Tensor) -> Tensor:
         """A copy of the batch's part of one of the table's tensors: (groups, width, ...)."""

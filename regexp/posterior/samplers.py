@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from regexp.networks.kernels.elementwise import Memory, fused
+from regexp.networks.kernels.replay import Repeat, Replay, repeat_eagerly
 from regexp.posterior.energy import Energy
 
 Rng = np.random.Generator
@@ -71,6 +72,11 @@ class Hamiltonian(Sampler):
         weights = energy.networks.weights
         self.step, self.momentum = torch.empty_like(weights), torch.empty_like(weights)
         self.leap_ = fused(partial(_leap_, energy, self.step, self.momentum), weights)
+        self.repeat: Repeat = Replay().run if energy.networks.compiled else repeat_eagerly
+
+    def _leap_and_differentiate_(self) -> None:
+        self.leap_()
+        self.energy.differentiate_()
 
     def move(self, point: Point, widths: Tensor, learning: float) -> Point:
         energy = self.energy
@@ -81,12 +87,10 @@ class Hamiltonian(Sampler):
         energy.differentiate_()
         # Half a kick back, so that the first leap's whole kick makes the half that is due.
         self.momentum.copy_(start + self.step * energy.slope(Memory()) / 2)
-        for _ in range(self.n_moves):
-            self.leap_()
-            loss = energy.differentiate_()
+        self.repeat(self._leap_and_differentiate_, self.n_moves, ())
         end = self.momentum - self.step * energy.slope(Memory()) / 2
         kinetic = (end.double().square() - start.double().square()).sum(1) / 2
-        proposal = Point(energy.networks.weights, loss * energy.totals)
+        proposal = Point(energy.networks.weights, energy.misfit())
         point, rise = self.decide(point, proposal, kinetic)
         self.acceptance, self.divergent = np.exp(-rise.clip(0)), rise > DIVERGENT_ERROR
         self.log_step += learning * (self.acceptance - self.target)

@@ -10,6 +10,8 @@ from regexp.training.regularizer import Context, Regularizer
 
 
 class Average(Regularizer, ABC):
+    compiled = True
+
     def __init__(self, context: Context) -> None:
         self.weights, self.clock = context.networks.weights, context.clock
         self.average = self.weights.clone()

@@ -1,6 +1,7 @@
 """Rows as scaled tensors, and the order in which a stack's groups see them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
@@ -14,7 +15,9 @@ from regexp.networks.batch import N_NOISE_OFFSETS, Batch, Table
 from regexp.training.fit import Fit
 
 # Drawing the rows of many steps at once saves calls.
-DRAWN_ROWS = 2**19
+DRAWN_ROWS = 2**18
+# Scaling this many at a time keeps its copies in the cache.
+SCALED_CELLS = 2**15
 Scaled = tuple[Rows, Scaler]
 
 
@@ -24,6 +27,13 @@ def scaled_targets(rows: Rows, scaler: Scaler) -> Tensor:
         return torch.from_numpy(scaler.targets(rows.y))
     classes = [1] if rows.data.task == "binary" else np.arange(rows.data.n_classes)
     return torch.from_numpy(rows.y[:, None] == classes)
+
+
+def write_inputs_(x: Tensor, rows: Rows, scaler: Scaler) -> None:
+    size = max(1, SCALED_CELLS // scaler.n_inputs)
+    for start in range(0, len(rows), size):
+        piece = slice(start, start + size)
+        x[piece] = torch.from_numpy(scaler.inputs(rows.take(piece).x))
 
 
 def _table(sets: Sequence[Scaled], like: Tensor, batch_size: int = 0) -> tuple[Table, np.ndarray]:
@@ -41,21 +51,22 @@ def _table(sets: Sequence[Scaled], like: Tensor, batch_size: int = 0) -> tuple[T
         total = len(rows) / batch_size if batch_size else 1
         y[own] = scaled_targets(rows, scaler)
         row_weights[own] = torch.from_numpy(weights / weights.sum() * total)
-        for piece in rows.pieces():
-            x[start : start + len(piece)] = torch.from_numpy(scaler.inputs(piece.x))
-            start += len(piece)
+        write_inputs_(x[own], rows, scaler)
     start_of = dict(zip(distinct, starts, strict=True))
     return Table(x, y, row_weights, data.task), np.array([start_of[each] for each in sets])
+
+
+def _first_rows(table: Table, sets: Sequence[Scaled], starts: np.ndarray, width: int) -> Batch:
+    places, lengths = np.arange(width), np.array([len(rows) for rows, _ in sets])
+    rows = np.where(places < lengths[:, None], starts[:, None] + places, len(table.x) - 1)
+    no_noise = table.x.new_zeros(len(sets), dtype=torch.long)
+    return Batch(table, torch.from_numpy(rows).to(table.x.device), no_noise)
 
 
 def whole(sets: Sequence[Scaled], like: Tensor, width: int = 0) -> Batch:
     """All of each group's rows, padded with rows of no weight to `width` or the longest."""
     table, starts = _table(sets, like)
-    lengths = np.array([len(rows) for rows, _ in sets])
-    places = np.arange(max(width, lengths.max()))
-    rows = np.where(places < lengths[:, None], starts[:, None] + places, len(table.x) - 1)
-    no_noise = like.new_zeros(len(sets), dtype=torch.long)
-    return Batch(table, torch.from_numpy(rows).to(like.device), no_noise)
+    return _first_rows(table, sets, starts, max(width, *(len(rows) for rows, _ in sets)))
 
 
 class Order:
@@ -87,49 +98,48 @@ class Order:
         return (self.noise.random(n_steps) * N_NOISE_OFFSETS).astype(np.int64)
 
 
+@dataclass(frozen=True)
+class Steps:
+    """What changes in a batch over `count` steps, each (count, groups, ...). None stays as it is."""
+
+    count: int
+    rows: Tensor | None
+    noise_offsets: Tensor | None
+
+
 class Feed:
-    """Batches for the groups that `leaders` stand for, or for those of them still training."""
+    """Batches for the groups that `leaders` stand for, or for those of them still training.
+
+    `batch` stays in place, and is refilled at each step from what `steps` draws.
+    """
 
     def __init__(self, leaders: Sequence[Fit], like: Tensor) -> None:
-        self.width, self.noisy = leaders[0].width, bool(leaders[0].strengths.besides_alpha())
-        sets = [(fit.train, fit.scaler) for fit in leaders]
-        self.all_rows: Tensor | None = None
-        if leaders[0].full_batch:
-            self.table, self.all_rows, _ = whole(sets, like, self.width)
-        else:
-            self.table, self.starts = _table(sets, like, self.width)
+        first, sets = leaders[0], [(fit.train, fit.scaler) for fit in leaders]
+        self.shuffles, self.noisy = not first.full_batch, bool(first.strengths.besides_alpha())
+        table, self.starts = _table(sets, like, first.width if self.shuffles else 0)
+        self.batch = _first_rows(table, sets, self.starts, first.width)
         orders = {(fit.train, fit.seed): Order(fit) for fit in leaders}
         self.orders = [orders[fit.train, fit.seed] for fit in leaders]
 
     def keep_(self, groups: np.ndarray) -> None:
         """Serve only these of the present groups from now on."""
-        self.orders = [self.orders[at] for at in groups]
-        if self.all_rows is None:
-            self.starts = self.starts[groups]
-        else:
-            self.all_rows = self.all_rows[groups]
+        self.orders, self.starts = [self.orders[at] for at in groups], self.starts[groups]
+        self.batch = self.batch.of_groups(groups)
 
-    def batches(self, n_steps: int) -> Iterator[Batch]:
-        most = max(1, DRAWN_ROWS // (len(self.orders) * self.width))
+    def steps(self, n_steps: int) -> Iterator[Steps]:
+        most = max(1, DRAWN_ROWS // self.batch.rows.numel()) if self.shuffles else n_steps
         for done in range(0, n_steps, most):
-            count = min(most, n_steps - done)
-            for rows, offsets in zip(self._rows(count), self._noise_offsets(count), strict=True):
-                yield Batch(self.table, rows, offsets)
-
-    def _rows(self, n_steps: int) -> Sequence[Tensor]:
-        if self.all_rows is not None:
-            return [self.all_rows] * n_steps
-        return self._by_step(self._draw(Order.rows, n_steps) + self.starts[:, None])
-
-    def _noise_offsets(self, n_steps: int) -> Sequence[Tensor]:
-        if not self.noisy:
-            return [self.table.x.new_zeros(len(self.orders), dtype=torch.long)] * n_steps
-        return self._by_step(self._draw(Order.noise_offsets, n_steps))
+            count, rows, offsets = min(most, n_steps - done), None, None
+            if self.shuffles:
+                rows = self._tensor(self._draw(Order.rows, count) + self.starts[:, None])
+            if self.noisy:
+                offsets = self._tensor(self._draw(Order.noise_offsets, count))
+            yield Steps(count, rows, offsets)
 
     def _draw(self, draw: Callable[[Order, int], np.ndarray], n_steps: int) -> np.ndarray:
-        """(steps, groups, ...). Groups that share an order draw from it once."""
+        """Groups that share an order draw from it once."""
         drawn = {order: draw(order, n_steps) for order in set(self.orders)}
         return np.stack([drawn[order] for order in self.orders], axis=1)
 
-    def _by_step(self, values: np.ndarray) -> Sequence[Tensor]:
-        return torch.from_numpy(values).to(self.table.x.device).unbind()
+    def _tensor(self, values: np.ndarray) -> Tensor:
+        return torch.from_numpy(values).to(self.batch.rows.device)

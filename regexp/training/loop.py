@@ -82,7 +82,7 @@ class Training:
         pauses = 10 if self.stepper.optimizer.searches else 250
         start = self.step
         self.step = min(total, *(start + n - start % n for n in (checks, logs, pauses)))
-        self.stepper.run_(self.feed.batches(self.step - start), start, self.step)
+        self.stepper.run_(self.feed, start, self.step)
         theta = self.stepper.theta()
         ends = self.stepper.optimizer.finished() | (self.step == total)
         ends |= ~theta.sum(1).isfinite().cpu().numpy()
@@ -147,10 +147,7 @@ class Training:
             kept = groups[:, None] * live.shape[1] + members
             self.stepper, self.nets = self.stepper.narrowed(kept), nets[kept]
             self.feed.keep_(groups)
-            self.watched = {
-                which: batch._replace(rows=batch.rows[groups])
-                for which, batch in self.watched.items()
-            }
+            self.watched = {part: batch.of_groups(groups) for part, batch in self.watched.items()}
 
     def results(self) -> list[Fitted]:
         self.nets, self.watched = np.arange(len(self.fits)).reshape(len(self.groups), -1), {}

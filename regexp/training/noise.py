@@ -53,6 +53,8 @@ class Draws:
 class Dropout(Regularizer):
     """The networks apply the masks themselves, as they compute each unit."""
 
+    compiled = True
+
     def __init__(self, context: Context, p: Tensor) -> None:
         size = sum(context.networks.architecture.hidden) * context.fits[0].width + DRAWS_OVERRUN
         context.networks.dropout = UnitDropout(_table("dropout", size, False).to(p), p)

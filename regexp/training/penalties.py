@@ -53,6 +53,8 @@ class Term(Regularizer):
 class Ridge(Term):
     """½‖w‖²"""
 
+    compiled = True
+
     def before_update_(self, update: Update) -> None:
         update.grad = update.grad + self.alpha(update) * update.weight
 
@@ -62,6 +64,8 @@ class Ridge(Term):
 
 class Lasso(Term):
     """‖w‖₁, by a proximal step that gives exact zeros, or by its subgradient."""
+
+    compiled = True
 
     def before_update_(self, update: Update) -> None:
         if self.settings.update == "subgradient":
@@ -77,6 +81,8 @@ class Lasso(Term):
 
 class Decay(Term):
     """w ← (1 − εα)w beside the optimizer's step, and never past zero."""
+
+    compiled = True
 
     def before_update_(self, update: Update) -> None:
         lost = (self.alpha(update) * update.memory.read(self.clock.rate)).clamp(max=1)

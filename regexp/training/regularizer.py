@@ -44,6 +44,8 @@ class Regularizer:
 
     # What it remembers of each network: tensors of (nets, ...).
     state: tuple[Tensor, ...] = ()
+    # True if its other hooks run no Python but calls of kernels, so that steps can be replayed.
+    compiled = False
 
     def before_gradient_(self, batch: Batch) -> Batch:
         """Perturb the batch or the network. The batch given must not be changed in place."""

@@ -1,12 +1,15 @@
 """One training step of one stack."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from torch import Tensor
 
 from regexp.networks.batch import Batch
 from regexp.networks.kernels.elementwise import Memory, fused
+from regexp.networks.kernels.replay import Repeat, Replay, repeat_eagerly
+from regexp.training.batches import Feed
 from regexp.training.capture import Captured
 from regexp.training.fit import Fit
 from regexp.training.lbfgs import Lbfgs
@@ -30,16 +33,29 @@ class Stepper:
         )
         self.regularizers = regularizers(Context(fits, self.networks, self.optimizer, self.clock))
         self.update_ = fused(self._update_, theta)
-        eager = self.optimizer.searches or recipe.model.target or recipe.penalty.target
-        self.captured = Captured() if theta.is_cuda and not eager else None
+        self.repeat = self._fastest_way()
 
-    def run_(self, batches: Iterable[Batch], start: int, end: int) -> None:
-        for batch, now in zip(batches, self.clock.readings(start, end), strict=True):
-            self.clock.now.copy_(now)
-            if self.captured:
-                self.captured.run(self._step_, batch)
-            else:
-                self._step_(batch)
+    def _fastest_way(self) -> Repeat:
+        recipe = self.fits[0].recipe
+        if self.optimizer.searches:
+            return repeat_eagerly
+        if self.networks.compiled and all(each.compiled for each in self.regularizers):
+            return Replay().run
+        if self.networks.weights.is_cuda and not (recipe.model.target or recipe.penalty.target):
+            return Captured().run
+        return repeat_eagerly
+
+    def run_(self, feed: Feed, start: int, end: int) -> None:
+        batch = feed.batch
+        for steps in feed.steps(end - start):
+            changes = [
+                (self.clock.now, self.clock.readings(start, start + steps.count)),
+                (batch.rows, steps.rows),
+                (batch.noise_offsets, steps.noise_offsets),
+            ]
+            feeds = [(target, source) for target, source in changes if source is not None]
+            self.repeat(partial(self._step_, batch), steps.count, feeds)
+            start += steps.count
 
     def _step_(self, batch: Batch) -> None:
         for regularizer in self.regularizers:

@@ -109,7 +109,9 @@ def test_weight_noise_adds_its_variance_times_the_inputs_norm_to_the_loss():
     fit = make_fit(ROWS, "none", weight_noise=0.4)
     stepper, losses = Stepper([fit], 1, fit.initial()[None]), []
     (noise,) = stepper.regularizers
-    for batch in Feed([fit], stepper.networks.weights).batches(3000):
+    feed = Feed([fit], stepper.networks.weights)
+    for offsets in next(feed.steps(3000)).noise_offsets:
+        batch = feed.batch._replace(noise_offsets=offsets)
         losses.append(float(stepper.networks.losses(noise.before_gradient_(batch))))
         noise.after_gradient_()
     assert np.mean(losses) == pytest.approx(1 + 0.4**2 * 5, abs=4 * np.std(losses) / np.sqrt(3000))

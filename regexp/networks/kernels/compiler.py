@@ -2,7 +2,9 @@
 
 import ctypes
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -95,4 +97,19 @@ class Call:
     def __call__(self, **arguments: Tensor | int) -> None:
         if arguments:
             self.give_(**arguments)
+        if (calls := _recording.get()) is not None:
+            calls.append(self)
         self.function(self.words)
+
+
+_recording: ContextVar[list[Call] | None] = ContextVar("recording", default=None)
+
+
+@contextmanager
+def recorded(calls: list[Call]) -> Iterator[None]:
+    """Add to `calls` those that this thread makes."""
+    token = _recording.set(calls)
+    try:
+        yield
+    finally:
+        _recording.reset(token)

@@ -57,7 +57,7 @@ class _Lanes(Memory):
 def fused(formula: Callable[[Memory], None], like: Tensor) -> Callable[[], None]:
     """A function that applies `formula` to tensors like this one, (nets, parameters)."""
     n_nets, n_parameters = like.shape
-    if not like.is_cpu or n_parameters == 1:
+    if not like.is_cpu:
         return partial(formula, Memory())
     code = Code(like.dtype)
     tensors: dict[str, Tensor] = {}
