@@ -121,6 +121,19 @@ class Merged:
             if key not in INCIDENTAL and len({_given(record, key) for record in records}) > 1
         ]
 
+    @cached_property
+    def naming_keys(self) -> list[str]:
+        """Enough of the swept keys to tell the jobs apart."""
+        jobs = self.results.drop_duplicates(self.job_keys)
+        given = pd.DataFrame({key: self.job_values(jobs, key).map(repr) for key in self.swept})
+        return independent(given, self.swept)
+
+    @cached_property
+    def n_data_sets(self) -> int:
+        """Each target of a table counts as one, since its losses have a unit of their own."""
+        data = (record["data"] for record in self.records(self.results))
+        return len({(each["name"], *each["targets"]) for each in data})
+
     def holdout(self, row: pd.Series) -> str:
         """Equal for rows that were scored on the same holdout."""
         record = self.record(row)
@@ -179,7 +192,7 @@ class JobResults:
     @property
     def label(self) -> str:
         """What tells this job from the others, as overrides."""
-        values = {key: _given(self.record, key) for key in self.merged.swept}
+        values = {key: _given(self.record, key) for key in self.merged.naming_keys}
         words = (f"{key}={'null' if value is None else value}" for key, value in values.items())
         return " ".join(words) or str(self.rows.iloc[0].get("run", ""))
 
@@ -211,6 +224,15 @@ def varying(results: pd.DataFrame) -> list[str]:
     # A run's name says less than its settings, so it stands only where they do not suffice.
     others = [key for key in keys if key != "run"]
     return others if others and not results.duplicated(others).any() else keys
+
+
+def independent(rows: pd.DataFrame, keys: Sequence[str]) -> list[str]:
+    """Without any key that follows from those before it, as alpha=0 does from penalty=none."""
+    kept: list[str] = []
+    for key in keys:
+        if not kept or rows.groupby(kept, dropna=False)[key].nunique(dropna=False).max() > 1:
+            kept.append(key)
+    return kept
 
 
 def require_columns(table: pd.DataFrame, names: Sequence[str], flag: str) -> None:

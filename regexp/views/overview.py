@@ -41,8 +41,9 @@ class Overview:
     marked: pd.Series
 
 
-def overview(merged: Merged) -> Overview:
-    rows, unit = _in_multiples(_shown_rows(merged))
+def overview(merged: Merged, bars: bool = True) -> Overview:
+    rows, one_unit = _shown_rows(merged), merged.n_data_sets == 1
+    rows, unit = _in_multiples(rows) if one_unit else (rows, "")
     ranked = "rank" in rows
     cells = _settings(merged, rows)
     if ranked:
@@ -50,7 +51,7 @@ def overview(merged: Merged) -> Overview:
     cells |= {HEADINGS.get(column, column): rows[column].map(number) for column in _measures(rows)}
     if ranked:
         cells[f"vs {plain(rows['reference'].iloc[0])} [95%]"] = rows.apply(_gap, axis=1)
-    cells |= _bias_and_variance(rows, with_bars=len(rows) > 1 and not ranked)
+    cells |= _bias_and_variance(rows, with_bars=bars and one_unit and len(rows) > 1 and not ranked)
     marks = rows.apply(lambda row: _marks(row, ranked), axis=1)
     table = pd.DataFrame(cells | {"": marks})
     headline = _headline(merged) + (f", in {unit}" if unit else "")
@@ -80,13 +81,14 @@ def _shown_rows(merged: Merged) -> pd.DataFrame:
     rows = merged.table(name)
     if len(merged.jobs) > 1 and len(rows) > MOST_RANKED_ROWS:  # Then each job's winner must do.
         rows = merged.preferred(rows)
-    return pd.concat([rows, results[results["status"] == "failed"]], ignore_index=True)
+    jobs = [results[key] for key in merged.job_keys]
+    no_result = results[results["status"].ne("ok").groupby(jobs).transform("all")]
+    unranked = no_result.drop_duplicates(merged.job_keys).assign(method=None)
+    return pd.concat([rows, unranked], ignore_index=True)
 
 
 def _in_multiples(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """With large losses in millions or more, and the name of that multiple."""
-    if rows["dataset"].nunique() > 1:
-        return rows, ""
     size, name = multiple(rows[["holdout_loss", "cv_loss"]].min().min())
     return rows.assign(**{key: rows[key] / size for key in IN_LOSS_UNITS if key in rows}), name
 
@@ -135,7 +137,7 @@ def _bias_and_variance(rows: pd.DataFrame, with_bars: bool) -> dict[str, pd.Seri
     cells = {}
     for column in parts.columns:
         text = parts[column].map(lambda value: number(value, 3))
-        if with_bars and rows["dataset"].nunique() == 1 and full > 0:
+        if with_bars and full > 0:
             bars = (parts[column] / full).map(bar)
             bars[parts[column] > full] = "█" * (BAR_WIDTH - 1) + "▶"
             text = text.str.rjust(text.str.len().max()) + " " + bars

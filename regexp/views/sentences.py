@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from regexp.results.merged import JobResults, Merged, varying
+from regexp.results.merged import JobResults, Merged, independent, varying
 from regexp.shell import command_text
 from regexp.studies.conclusions import CONCLUSIONS
-from regexp.studies.shared.conclusions import edge_words
+from regexp.studies.shared.conclusions import STRENGTH_COLUMNS, edge_words
 from regexp.views import advice, lessons, standing, worth
 from regexp.views.across import Comparison, verdict
 from regexp.wording import listed, near, plain, setting, with_command
@@ -65,7 +65,10 @@ def _best_job(merged: Merged) -> Iterator[str]:
     same_folds = len({job.record["folds"] for job in merged.jobs}) == 1
     if (best := best_row(merged)) is not None:
         name = f"{best['id']} of {plain(best['run'])}" if "run" in best else best["id"]
-        words = setting(best, [key for key in varying(rows) if key != "run"])
+        keys = [key for key in varying(rows) if key != "run"]
+        # The strengths that the folds chose are of interest, even where they follow.
+        needed = {*independent(rows, keys), *STRENGTH_COLUMNS}
+        words = setting(best, [key for key in keys if key in needed])
         text = f"The lowest cv_loss is that of {name}" + (f" ({words})" if words else "")
         yield text + (", which predict uses." if len(merged.runs) == 1 else ".")
         yield from worth.sentences(merged, best)

@@ -12,7 +12,7 @@ NAMES = {"constant": "a constant", "linear": "a linear model", "trees": "boosted
 KNOWN_NAMES = {"constant": "the constant", "linear": "the linear model", "trees": "the trees"}
 # As shares of a baseline's loss: a gap that does not matter however steady it is, and one too
 # large to call nothing however uncertain it is.
-NEGLIGIBLE, LARGE = 0.002, 0.2
+NEGLIGIBLE, LARGE = 0.002, 0.1
 # On standardized inputs, weights of this norm leave the outputs all but constant.
 NO_WEIGHTS = 0.01
 
@@ -28,7 +28,7 @@ class Standing(Enum):
 
 NOTHING_LEARNED = {
     Standing.SAME: "The model is in effect the constant: nothing was learned.",
-    Standing.UNCLEAR: "The model is no better than the constant: nothing was learned.",
+    Standing.UNCLEAR: "The model is no better than the constant, within noise: nothing was learned.",
     Standing.WORSE: "The model is worse than the constant: nothing was learned.",
 }
 

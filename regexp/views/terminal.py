@@ -44,9 +44,11 @@ def summary_text(merged: Merged) -> str:
 def _summary_lines(merged: Merged) -> Iterator[Text]:
     if not merged.results.empty:
         summary = overview(merged)
-        cells = summary.cells.head(MOST_ROWS)
+        cells = _narrowed(summary.cells)
+        if not fits(cells):
+            cells = _narrowed(overview(merged, bars=False).cells)
         yield Text(textwrap.fill(summary.headline, WIDTH), "bold")
-        yield from table_lines(_narrowed(cells), list(summary.marked.head(MOST_ROWS)))
+        yield from table_lines(cells, list(summary.marked.head(MOST_ROWS)))
         if n_more := len(summary.cells) - len(cells):
             yield Text(f"… and {n_more} more rows. See regexp show --help.")
         if compared := over_data_sets(merged):
@@ -59,6 +61,7 @@ def _summary_lines(merged: Merged) -> Iterator[Text]:
 
 
 def _narrowed(cells: pd.DataFrame) -> pd.DataFrame:
+    cells = cells.head(MOST_ROWS)
     for heading in SPARED:
         if not fits(cells):
             cells = cells.drop(columns=heading, errors="ignore")

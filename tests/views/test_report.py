@@ -21,6 +21,7 @@ CHAINS = (
             "bias_variance fits learning loss",
         ),
         (f"compare {QUICK} cv.points=2 methods=[l2,ensemble]", "leaderboard methods predictions"),
+        ("train -m steps=5 dataset=sine,mixture resample=none", "fits learning loss"),
         (f"bayes {CHAINS}", "intervals polish predictions traces"),
         (f"spectrum {QUICK}", "loss predictions spectrum weights"),
     ],

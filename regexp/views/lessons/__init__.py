@@ -31,7 +31,7 @@ def of(merged: Merged) -> Lesson | None:
     names = {job.record["config"].get("experiment") for job in merged.jobs}
     if len(names) != 1 or (name := names.pop()) not in NAMES:
         return None
-    if merged.sound["dataset"].nunique() > 1 or not merged.sound["holdout_loss"].notna().all():
+    if merged.n_data_sets > 1 or merged.sound["holdout_loss"].isna().any():
         return None
     # Only now is matplotlib imported.
     return import_module(f"{__name__}.{name}").lesson(merged)

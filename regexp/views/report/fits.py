@@ -127,10 +127,9 @@ def _over_two_inputs_(
         style: dict[str, Any] = {f"{key}s": [each] for key, each in line.items()}
         for region in (region for region in regions if region.min() < levels[0] < region.max()):
             axes.contour(x1, x2, region.astype(float), levels, **style)
-    sides = points["value"] if data["classes"] else (points["value"] > levels[0]).astype(int)
-    for label, own in points.groupby(sides):
-        at = (int(str(label)) + 1) % len(COLOURS)
-        name = (data["classes"] or ("below the median", "above"))[int(str(label))]
+    sides = points["value"] if data["classes"] else points["value"] > levels[0]
+    for side, name in enumerate(data["classes"] or ("below the median", "above")):
+        own, at = points[sides == side], (side + 1) % len(COLOURS)
         style = {"color": COLOURS[at], "ms": 2.5, "zorder": 1, "label": " " + plain(name)[:20]}
         axes.plot(own["x1"], own["x2"], MARKERS[at], **style)
     axes.set(ylabel=plain(data["first_inputs"][1]))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from regexp.results.merged import varying
+from regexp.results.merged import independent, varying
 from regexp.settings import SHARES
 from regexp.views.report.canvas import COLOURS, GREY, MARKERS, log_if_wide, shortened
 from regexp.wording import key_of, loss_name, number, setting
@@ -89,11 +89,7 @@ def sweep_of(rows: pd.DataFrame) -> Sweep | None:
     key = max(numeric or keys, key=lambda key: rows[key].nunique())
     codes, names = pd.factorize(rows[key].map(number))
     rows = rows.assign(x=_as_numbers(rows[key]) if numeric else codes)
-    # A key that follows from those before it, as alpha=0 does from penalty=none, adds nothing.
-    others: list[str] = []
-    for other in (k for k in keys if k != key):
-        if not others or rows.groupby(others, dropna=False)[other].nunique().max() > 1:
-            others.append(other)
+    others = independent(rows, [other for other in keys if other != key])
     labels = rows.apply(lambda row: setting(row, others), axis=1)
     parts = [
         (str(label), part.sort_values("x", kind="stable"))
