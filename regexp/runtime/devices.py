@@ -1,5 +1,7 @@
 """Which device a job runs on, and with how many workers."""
 
+from functools import cache
+
 import torch
 
 from regexp.errors import UserError
@@ -11,14 +13,24 @@ from regexp.settings import Job
 GPU_SECONDS = 60
 
 
+@cache
+def _fault(device: str) -> str | None:
+    """Why a GPU cannot be used. torch finds even those that its build has no code for."""
+    if int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
+        return f"torch finds {torch.cuda.device_count()}"
+    try:
+        square = torch.ones(2, 2, device=device)
+        (square @ square).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return f"torch cannot use this one: {str(error).splitlines()[0]}"
+    return None
+
+
 def require_device(device: str) -> None:
-    if (
-        device.startswith("cuda")
-        and int(device.partition(":")[2] or 0) >= torch.cuda.device_count()
-    ):
+    if device.startswith("cuda") and (fault := _fault(device)):
         raise UserError(
-            f"device={device} needs a CUDA GPU, and torch finds {torch.cuda.device_count()}. "
-            "Set device=cpu, or install torch's CUDA build."
+            f"device={device} needs a CUDA GPU, and {fault}. "
+            "Set device=cpu, or install a CUDA build of torch that suits the card."
         )
 
 
@@ -27,6 +39,5 @@ def machine_for(job: Job, seconds: float) -> Machine:
     device, n_cores = job.device, available_cores()
     if device == "auto":
         worth_a_gpu = seconds > GPU_SECONDS * n_cores / 2
-        device = "cuda" if worth_a_gpu and torch.cuda.is_available() else "cpu"
-    n_workers = n_cores if job.workers == "auto" else min(job.workers, 4 * n_cores)
-    return Machine(n_workers if device == "cpu" else 1, device)
+        device = "cuda" if worth_a_gpu and not _fault("cuda") else "cpu"
+    return Machine(n_cores if job.workers == "auto" else min(job.workers, 4 * n_cores), device)
