@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from regexp.posterior.energy import Energy
+from regexp.posterior.energy import Energy, compile_passes
 from regexp.posterior.joint import Joint, Scales
 from regexp.posterior.samplers import SAMPLERS, Point, Sampler
 from regexp.runtime.packing import group_by, stack_key, stacks
@@ -98,6 +98,10 @@ def sample(groups: Sequence[Sequence[Chain]], device: str, tick: Tick) -> list[A
     ]
 
 
+def _compile(chain: Chain) -> None:
+    compile_passes(chain.fit, "inner_product")
+
+
 def _family(chain: Chain) -> Hashable:
     return stack_key(chain.fit), chain.posterior
 
@@ -105,4 +109,4 @@ def _family(chain: Chain) -> Hashable:
 @pack.register
 def _(first: Chain, chains: Sequence[Chain], machine: Machine) -> list[Stack]:
     families = (group_by(alike, lambda c: c.fit.train) for alike in group_by(chains, _family))
-    return stacks(families, lambda chain: chain.fit, sample, machine)
+    return stacks(families, lambda chain: chain.fit, sample, machine, _compile)

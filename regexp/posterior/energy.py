@@ -18,6 +18,13 @@ from regexp.training.lbfgs import Search
 CLASS_CURVATURE = 0.1
 
 
+def compile_passes(fit: Fit, *more_losses: str) -> None:
+    """Compile the kernels that an `Energy` of this fit will use on the CPU."""
+    theta = torch.zeros(1, fit.architecture.n_parameters, dtype=fit.recipe.weight_dtype)
+    for loss in (fit.train.data.task, *more_losses):
+        fit.architecture.stack(theta, 1, theta.dtype).compile_(loss)
+
+
 class Energy:
     """gain·misfit + ½ Σ precision·w², at the scales last given to `condition_`.
 

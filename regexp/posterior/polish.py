@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from regexp.posterior.energy import Energy
+from regexp.posterior.energy import Energy, compile_passes
 from regexp.posterior.joint import Joint, Scales
 from regexp.runtime.packing import group_by, stack_key, stacks
 from regexp.runtime.work import Arrays, Machine, Stack, Tick, pack
@@ -66,4 +66,6 @@ def _densities(
 def _(first: Polish, members: Sequence[Polish], machine: Machine) -> list[Stack]:
     alike = group_by(members, lambda member: stack_key(member.fit))
     families = map(partial(group_by, key=lambda member: member.fit.train), alike)
-    return stacks(families, lambda member: member.fit, _polish, machine)
+    return stacks(
+        families, lambda member: member.fit, _polish, machine, lambda m: compile_passes(m.fit)
+    )

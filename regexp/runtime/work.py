@@ -26,19 +26,22 @@ class Failure:
 class Stack:
     """Members computed together: `run(device, tick)` returns one dict of arrays for each.
 
-    `cost` is an estimate in seconds of one core. Members are hashable, and their `repr` names all
-    that their results depend on. `prepare` compiles what forked workers would each compile again.
+    Members are hashable, and their `repr` names all that their results depend on. `cost` is an
+    estimate in seconds of one core, and `compiled_share` is the part of it in which other threads
+    can run. `prepare` compiles what each worker would otherwise compile again.
     """
 
     members: Sequence[Any]
     cost: float
     run: Callable[[str, Tick], Sequence[Any]]
     prepare: Callable[[], None] = lambda: None
+    compiled_share: float = 0
+    uses_device: bool = False
 
 
 @dataclass(frozen=True)
 class Machine:
-    """`memory` is the share of the usual budget that a stack may take."""
+    """Workers use the CPU. `memory` is the share of the usual budget that a stack may take."""
 
     n_workers: int = 1
     device: str = "cpu"

@@ -2,7 +2,7 @@
 
 Threads inside one operation stall whenever a core is busy, and Python threads queue for the
 interpreter. So on Linux the workers are forked processes, which start at once and share the data.
-Where forking is unsafe they are threads.
+They are threads where forking is unsafe, and where the work is too nearly all compiled to need it.
 """
 
 import gc
@@ -16,7 +16,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -27,6 +27,10 @@ from regexp.runtime.work import Failure, Machine, Stack
 
 FORKS = sys.platform == "linux"
 OUT_OF_MEMORY = Failure("the GPU ran out of memory")
+# Where there is an accelerator, torch refuses autograd in a child of a process that has used it.
+NO_AUTOGRAD = Failure("autograd cannot run in a forked worker")
+# What forking costs for each worker. Threads are faster while they queue for less than that.
+FORK_SECONDS = 0.04
 Outcome = Sequence[Any] | Failure
 
 
@@ -58,10 +62,13 @@ class WorkerState:
         # Strong penalties drive weights into the denormals, where arithmetic is very slow.
         torch.set_flush_denormal(True)
         try:
-            return self.stacks[at].run(self.device, tick)
+            with nullcontext() if self.device == "cpu" else torch.cuda.device(self.device):
+                return self.stacks[at].run(self.device, tick)
         except torch.OutOfMemoryError:
             return OUT_OF_MEMORY
         except Exception as error:
+            if "fork-based multiprocessing" in str(error):
+                return NO_AUTOGRAD
             return Failure(f"{type(error).__name__}: {error}")
         finally:
             torch.set_flush_denormal(False)
@@ -90,17 +97,17 @@ def _run_inherited(at: int) -> Outcome:
 
 
 @contextmanager
-def _pool(state: WorkerState, n_workers: int) -> Iterator[Callable[[int], Any]]:
+def _pool(state: WorkerState, n_workers: int, forks: bool) -> Iterator[Callable[[int], Any]]:
     """Yields a function that submits a stack by its number."""
     pool: Executor = ThreadPoolExecutor(n_workers, initializer=partial(torch.set_num_threads, 1))
-    if FORKS:
+    if forks:
         fork = multiprocessing.get_context("fork")
         pool = ProcessPoolExecutor(n_workers, fork, _start_process, (state,))
     with pool, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*fork")  # The workers touch no other thread's locks.
         try:
             yield (
-                lambda at: pool.submit(_run_inherited, at) if FORKS else pool.submit(state.run, at)
+                lambda at: pool.submit(_run_inherited, at) if forks else pool.submit(state.run, at)
             )
         except BaseException:
             state.stop[0] = 1
@@ -108,39 +115,63 @@ def _pool(state: WorkerState, n_workers: int) -> Iterator[Callable[[int], Any]]:
             raise
 
 
+def _in_pool(
+    state: WorkerState,
+    numbers: Sequence[int],
+    n_workers: int,
+    forks: bool,
+    poll: Callable[[], None],
+) -> Iterator[tuple[Stack, Outcome]]:
+    orphans, refused = [], []
+    with _pool(state, min(n_workers, len(numbers)), forks) as submit:
+        waiting = {submit(at): at for at in numbers}
+        while waiting:
+            for future in wait(waiting, 0.1, FIRST_COMPLETED).done:
+                at = waiting.pop(future)
+                if isinstance(future.exception(), BrokenProcessPool):
+                    orphans.append(at)
+                elif forks and future.result() == NO_AUTOGRAD:
+                    refused.append(at)
+                else:
+                    yield state.stacks[at], future.result()
+            poll()
+    if refused:
+        yield from _in_pool(state, refused, n_workers, False, poll)
+    # A death takes the whole pool down. Halving what was lost finds the stack to blame.
+    if len(numbers) == 1 and orphans:
+        yield state.stacks[orphans[0]], Failure("its worker died, perhaps for lack of memory")
+    else:
+        for half in filter(None, (orphans[::2], orphans[1::2])):
+            yield from _in_pool(state, half, n_workers, forks, poll)
+
+
+def _on_one_device(
+    stacks: Sequence[Stack], device: str, n_workers: int, report: Callable[[float], None]
+) -> Iterator[tuple[Stack, Outcome]]:
+    state = WorkerState(sorted(stacks, key=lambda stack: -stack.cost), device)
+    costs = np.array([stack.cost for stack in state.stacks])
+
+    def poll() -> None:
+        report(float(costs @ state.done))
+
+    if (n_workers := min(n_workers, len(stacks))) <= 1:
+        yield from ((stack, state.run(at, poll)) for at, stack in enumerate(state.stacks))
+        return
+    for prepare in dict.fromkeys(stack.prepare for stack in stacks):
+        with suppress(Exception):  # Its stacks will meet the same error, and report it.
+            prepare()
+    interpreted = sum(stack.cost * (1 - stack.compiled_share) for stack in stacks)
+    forks = FORKS and interpreted > FORK_SECONDS * n_workers
+    yield from _in_pool(state, range(len(stacks)), n_workers, forks, poll)
+
+
 def run_stacks(
     stacks: Sequence[Stack], machine: Machine, report: Callable[[float], None]
 ) -> Generator[tuple[Stack, Outcome], None, None]:
     """Each stack with its outcome, as it ends. `report` hears the cost of the work done so far."""
-    state = WorkerState(sorted(stacks, key=lambda stack: -stack.cost), machine.device)
-    costs = np.array([stack.cost for stack in state.stacks])
-
-    def update() -> None:
-        report(float(costs @ state.done))
-
-    def in_pool(numbers: Sequence[int]) -> Iterator[tuple[Stack, Outcome]]:
-        orphans = []
-        with _pool(state, min(machine.n_workers, len(numbers))) as submit:
-            waiting = {submit(at): at for at in numbers}
-            while waiting:
-                for future in wait(waiting, 0.1, FIRST_COMPLETED).done:
-                    at = waiting.pop(future)
-                    if isinstance(future.exception(), BrokenProcessPool):
-                        orphans.append(at)
-                    else:
-                        yield state.stacks[at], future.result()
-                update()
-        # A death takes the whole pool down. Halving what was lost finds the stack to blame.
-        if len(numbers) == 1 and orphans:
-            yield state.stacks[orphans[0]], Failure("its worker died, perhaps for lack of memory")
-        else:
-            for half in filter(None, (orphans[::2], orphans[1::2])):
-                yield from in_pool(half)
-
-    if min(machine.n_workers, len(stacks)) > 1:
-        for prepare in dict.fromkeys(stack.prepare for stack in stacks):
-            with suppress(Exception):  # Its stacks will meet the same error, and report it.
-                prepare()
-        yield from in_pool(range(len(stacks)))
-    else:
-        yield from ((stack, state.run(at, update)) for at, stack in enumerate(state.stacks))
+    has_gpu = machine.device != "cpu"
+    on_gpu = [stack for stack in stacks if has_gpu and stack.uses_device]
+    on_cpu = [stack for stack in stacks if not (has_gpu and stack.uses_device)]
+    yield from _on_one_device(on_gpu, machine.device, 1, report)
+    before = sum(stack.cost for stack in on_gpu)
+    yield from _on_one_device(on_cpu, "cpu", machine.n_workers, lambda done: report(before + done))

@@ -100,7 +100,7 @@ class Order:
 
 @dataclass(frozen=True)
 class Steps:
-    """What changes in a batch over `count` steps, each (count, groups, ...). None stays as it is."""
+    """A batch's parts over `count` steps, each (count, groups, ...), or None if it stays."""
 
     count: int
     rows: Tensor | None

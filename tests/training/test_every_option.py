@@ -97,6 +97,7 @@ def test_each_option_of_a_group_trains_another_network(group):
 
 def test_the_number_of_workers_changes_nothing(monkeypatch):
     own = fits(EVERYTHING)
+    monkeypatch.setattr("regexp.runtime.workers.FORK_SECONDS", 0)
     alone, forked = outputs(own), outputs(own, n_workers=2)
     monkeypatch.setattr("regexp.runtime.workers.FORKS", False)
     for others in (forked, outputs(own, n_workers=2)):
