@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from regexp.data.readers.body import name_columns
 from regexp.data.readers.cells import Cells
 from regexp.data.readers.dialect import (
     DECORATION,
@@ -22,7 +23,7 @@ from regexp.data.readers.dialect import (
     read_lines,
     split_records,
 )
-from regexp.data.readers.header import N_TOP, Top, find_top, name_columns
+from regexp.data.readers.header import N_TOP, Top, find_top
 from regexp.data.readers.names import count, listing
 from regexp.data.readers.reading import Reading
 from regexp.errors import UserError

@@ -1,24 +1,17 @@
-"""Where a table starts and ends among titles, units and totals, and what its columns are called."""
+"""Where a table starts among titles, prose and units, and what its columns are called."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from regexp.data.readers.cells import GAP_WORDS, Cells, Declared, is_text, mask, text
-from regexp.data.readers.names import count, listing, loose, tidy
+from regexp.data.readers.cells import GAP_WORDS
+from regexp.data.readers.names import count, loose, tidy
 from regexp.data.readers.reading import Reading
-from regexp.errors import UserError
 
 N_TOP = 60  # rows in which to look for the header
 VALUE = re.compile(r"[-+−(\s$€£¥.,]*\d[-+\d.,:/'’)%$€£¥\seETZ]*")
-TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totale|合計|合计", re.IGNORECASE)
 
 Row = Sequence[str]
 
@@ -50,7 +43,7 @@ def find_top(rows: Sequence[Row], reading: Reading, wanted: Sequence[str]) -> To
     return Top(rows[at], at + 1, tuple(notes))
 
 
-def _at(row: Row, i: int) -> str:
+def cell_at(row: Row, i: int) -> str:
     return row[i] if i < len(row) else ""
 
 
@@ -61,7 +54,7 @@ def _said(cells: Sequence[str]) -> list[str]:
 def _valued_columns(rows: Sequence[Row]) -> list[int]:
     """The columns whose lower rows are mostly numbers or dates."""
     lower = rows[len(rows) // 2 :][-10:]
-    columns = (_said([_at(row, i) for row in lower]) for i in range(max(map(len, lower))))
+    columns = (_said([cell_at(row, i) for row in lower]) for i in range(max(map(len, lower))))
     return [i for i, cells in enumerate(columns) if 2 * _n_values(cells) > len(cells)]
 
 
@@ -70,7 +63,7 @@ def _n_values(cells: Sequence[str]) -> int:
 
 
 def _is_data(row: Row, valued: Sequence[int]) -> bool:
-    cells = _said([_at(row, i) for i in valued])
+    cells = _said([cell_at(row, i) for i in valued])
     return 2 * _n_values(cells) > len(cells)
 
 
@@ -114,7 +107,7 @@ def _is_header(rows: Sequence[Row], valued: Sequence[int]) -> bool:
     if _is_axis(first) and not any(map(_is_axis, rows[1:])):
         return True
     if valued:
-        return bool(_words(_said([_at(first, i) for i in valued])))
+        return bool(_words(_said([cell_at(first, i) for i in valued])))
     return 2 * _n_recurring(rows) <= _width(first)
 
 
@@ -130,79 +123,15 @@ def _is_axis(row: Row) -> bool:
 def _n_recurring(rows: Sequence[Row], skip: Sequence[int] = ()) -> int:
     """How many cells of the first row appear again in their columns."""
     cells = [(i, cell) for i, cell in enumerate(rows[0]) if cell and i not in skip]
-    return sum(any(_at(row, i) == cell for row in rows[1:]) for i, cell in cells)
+    return sum(any(cell_at(row, i) == cell for row in rows[1:]) for i, cell in cells)
 
 
 def _is_units(rows: Sequence[Row], valued: Sequence[int], levels: frozenset[str] | None) -> bool:
     """Whether the first row has only words, seen nowhere else, where the rest have numbers."""
     if len(rows) < 3 or not valued:
         return False
-    cells = _said([_at(rows[0], i) for i in valued])
+    cells = _said([cell_at(rows[0], i) for i in valued])
     # Each row of a second file is owed a prediction, so one that could be data is.
     if levels is not None and (len(set(cells)) < 2 or levels & set(map(loose, rows[0]))):
         return False
     return bool(cells) and not _n_values(cells) and not _n_recurring(rows, skip=valued)
-
-
-def name_columns(top: Top, body: pa.Table, source: str, reading: Reading) -> Cells:
-    """The rows below `top` as named columns, less empty rows, empty margins and a total.
-
-    A second file keeps the empty rows between its others, so that predictions line up with it.
-    """
-    empty = _rows_equal(body, ())
-    if reading.levels is not None:
-        empty = np.logical_and.accumulate(empty[::-1])[::-1]
-    body = _without(body, empty)
-    if top.names and body.num_columns > 1:  # files joined end to end repeat their header
-        body = _without(body, _rows_equal(body, top.names))
-    if not body.num_rows:
-        raise UserError(f"{source} has no rows of data. Check that it was saved whole.")
-    notes = top.notes
-    if _ends_with_total(body, reading.levels or frozenset()):
-        body, notes = body[:-1], (*notes, "Skipped the last row, which is a total.")
-    named = [(_at(top.names or (), i), column) for i, column in enumerate(body.columns)]
-    named = [(name, column) for name, column in named if name or not _equals(column, "").all()]
-    names = [name or f"column_{i}" for i, (name, _) in enumerate(named)]
-    if repeats := [name for name, n in Counter(names).items() if n > 1]:
-        raise UserError(
-            f"{source} has more than one column named {listing(repeats)}. Rename them, or set "
-            "dataset.header=false if its first row is data."
-        )
-    columns = {name: column for name, (_, column) in zip(names, named, strict=True)}
-    n_unnamed = next((i for i, (name, _) in enumerate(named) if name), 0)
-    declared: dict[str, Declared] = dict.fromkeys(names[:n_unnamed], "unnamed")
-    return Cells(columns, notes, top.names is not None, declared=declared)
-
-
-def _equals(column: pa.ChunkedArray, word: str) -> np.ndarray:
-    if is_text(column):
-        return mask(pc.equal(text(column), word))
-    return mask(column.is_null()) & (not word)
-
-
-def _rows_equal(body: pa.Table, row: Row) -> np.ndarray:
-    equal = np.ones(body.num_rows, dtype=bool)
-    for i, column in enumerate(body.columns):
-        equal &= _equals(column, _at(row, i))
-        if not equal.any():
-            break
-    return equal
-
-
-def _without(body: pa.Table, rows: np.ndarray) -> pa.Table:
-    """By slices where it can, as a filter copies the table."""
-    edges = np.flatnonzero(np.diff(rows, prepend=True, append=True)).reshape(-1, 2)
-    if not rows.any():
-        return body
-    if len(edges) > 100:
-        return body.filter(~rows)
-    return pa.concat_tables([body[:0], *(body[start:stop] for start, stop in edges)])
-
-
-def _ends_with_total(body: pa.Table, levels: frozenset[str]) -> bool:
-    """Whether the last row starts with "Total", in a column where no other row says so."""
-    for column in body.columns:
-        if cell := tidy(str(column[-1].as_py() or "")):
-            is_total = body.num_rows > 2 and TOTAL.fullmatch(cell) and loose(cell) not in levels
-            return bool(is_total) and _equals(column, cell).sum() == 1
-    return False

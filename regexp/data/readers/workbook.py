@@ -8,8 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
+from regexp.data.readers.body import name_columns
 from regexp.data.readers.cells import Cells, written
-from regexp.data.readers.header import N_TOP, find_top, name_columns
+from regexp.data.readers.header import N_TOP, find_top
 from regexp.data.readers.names import listing, loose, match_columns
 from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
