@@ -1,5 +1,7 @@
 """The columns that the user gave a part: target, weights, split, dropped or of a stated type."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from regexp.data.columns.measures import as_measure, as_numbers
 from regexp.data.columns.parsing import Parser
 from regexp.data.columns.roles import Verdict, as_category, as_input, judge
 from regexp.data.readers.cells import Cells
-from regexp.data.readers.names import find_column, listing, rejoined
+from regexp.data.readers.names import find_column, listing, loose, match_columns, rejoined
 from regexp.data.readers.reading import Reading
 from regexp.errors import UserError
 
@@ -33,7 +35,7 @@ def assign(cells: Cells, reading: Reading) -> dict[str, str]:
     keys: dict[str, str] = {}
     names = list(cells.columns)
     for key, typed in named_columns(reading).items():
-        for name in (find_column(word, names, key) for word in rejoined(typed, names)):
+        for name in (name for word in rejoined(typed, names) for name in _meant(word, names, key)):
             first = keys.setdefault(name, key)
             if first != key and (first, key) not in ((SPLIT, DROP), (WEIGHTS, DROP)):
                 raise UserError(
@@ -46,6 +48,23 @@ def assign(cells: Cells, reading: Reading) -> dict[str, str]:
             raise UserError("No column is left to be the target. Set dataset.target.")
         keys[free[-1]] = TARGET
     return keys
+
+
+def _meant(word: str, names: list[str], key: str) -> list[str]:
+    """The column that a word names, or all copies of a repeated name where that makes sense."""
+    copies = [name for name in names if loose(re.sub(r" \(\d+\)$", "", name)) == loose(word)]
+    if (
+        len(copies) < 2
+        or match_columns([word], names)
+        or not all(name.endswith(")") for name in copies)
+    ):
+        return [find_column(word, names, key)]
+    if key in (TARGET, WEIGHTS, SPLIT):
+        raise UserError(
+            f"{key}={word} could mean any of {len(copies)} columns of that name. Give the position "
+            f"of one, such as {key}={names.index(copies[0])}."
+        )
+    return copies
 
 
 def judge_input(parser: Parser, key: str | None, rows: np.ndarray, reading: Reading) -> Verdict:

@@ -1,7 +1,6 @@
 """Delimited text to cells. Python reads the top of the file, and Arrow the body."""
 
-import csv
-import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,27 +8,25 @@ from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from regexp.data.readers.body import name_columns
 from regexp.data.readers.cells import Cells
 from regexp.data.readers.dialect import (
-    DECORATION,
     UNICODE,
     find_delimiter,
     find_encoding,
-    open_bytes,
-    read_lines,
-    split_records,
 )
-from regexp.data.readers.header import N_TOP, Top, find_top
-from regexp.data.readers.names import count, listing
+from regexp.data.readers.header import N_TOP, Top, find_top, is_header
+from regexp.data.readers.names import count, loose, tidy
 from regexp.data.readers.reading import Reading
+from regexp.data.readers.records import Body, is_sentence, read_lines, split_records, trimmed
 from regexp.errors import UserError
 
-BLOCK = 1 << 22  # bytes parsed at a time, and so the longest row
-COMMENT = ("#", "```", "sep=")
+# Not "#,name", a colour, a rank or a spreadsheet's error.
+COMMENT = re.compile(r"#(?![0-9a-fA-F]*[,;|]|[A-Z/0]+[!?]|N/A)|```|sep=")
+
+Record = tuple[int, list[str]]  # the number of lines before a row, and its cells
 
 
 def read_delimited(path: Path, reading: Reading, wanted: Sequence[str]) -> Cells:
@@ -50,110 +47,100 @@ def read_delimited(path: Path, reading: Reading, wanted: Sequence[str]) -> Cells
 def _read(path: Path, encoding: str, reading: Reading, wanted: Sequence[str]) -> Cells:
     head = list(islice(read_lines(path, encoding), 500))
     delimiter = find_delimiter(head, reading.delimiter, wanted)
-    is_padded = delimiter == " " or any(f'{delimiter} "' in line for line in head)
-    records = _top_records(split_records(read_lines(path, encoding), delimiter))
+    records = _top_records(read_lines(path, encoding), delimiter, wanted)
     if not records:
-        raise UserError(f"{path.name} is empty. Check that it was saved whole.")
+        raise UserError(f"{path.name} is empty, or all comments. Check that it was saved whole.")
     top = find_top([row for _, row in records], reading, wanted)
     body = records[top.start :]
     if not body:
         return name_columns(top, pa.table({}), path.name, reading)
-    width = Counter(len(row) for _, row in body).most_common(1)[0][0]
-    top, skip = _fit_header(top, [row for _, row in body], width, path.name), body[0][0]
-    if is_padded:
-        rows = split_records(islice(read_lines(path, encoding), skip, None), delimiter)
-        table = _cut(_unpadded(rows, delimiter), "utf-8", delimiter, 0, width, path.name)
-    else:
-        table = _cut(open_bytes(path), encoding, delimiter, skip, width, path.name)
-    _require_closed_quotes(table, delimiter, path.name)
+    top, width = _fit_header(top, [row for _, row in body], delimiter, path.name)
+    rows = Body(path, encoding, delimiter, body[0][0], width)
+    is_irregular = delimiter == " " or any(
+        f'{delimiter} "' in line or '\\"' in line for line in head
+    )
+    table = None if is_irregular else rows.regular()
+    if table is None:
+        table, n_short = rows.mended(n_needed=len(trimmed(top.names)) if top.names else width)
+        if n_short:
+            note = f"In {count(n_short, 'short row')}, the missing last cells became gaps."
+            top = replace(top, notes=(*top.notes, note))
+    rows.require_closed_quotes(table)
     return replace(name_columns(top, table, path.name, reading), delimiter=delimiter)
 
 
-def _top_records(records: Iterable[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
-    """The first records that are not empty, nor comments among rows of another width."""
-    top = list(islice(((at, row) for at, row in records if "".join(row).strip()), N_TOP))
-    widths = Counter(len(row) for _, row in top if not row[0].startswith(COMMENT))
-    usual = widths.most_common(1)[0][0] if widths else 0
-    top = [(at, _uncommented(row, usual)) for at, row in top]
-    return [(at, row) for at, row in top if len(row) == usual or not row[0].startswith(COMMENT)]
+def _top_records(lines: Iterable[str], delimiter: str, wanted: Sequence[str]) -> list[Record]:
+    """The first rows, without comments, though the header may be one, as NumPy writes it."""
+    comments: list[Record] = []
+    rows: list[Record] = []
+    for at, row in split_records(lines, delimiter):
+        if not "".join(row).strip():
+            continue
+        is_comment = not rows and COMMENT.match(delimiter.join(row))
+        (comments if is_comment else rows).append((at, row))
+        if len(rows) == N_TOP:
+            break
+    if not rows:
+        return []
+    width = _usual_width([row for _, row in rows])
+    rows[1:] = [(at, row) for at, row in rows[1:] if not _is_late_comment(row, width)]
+    if delimiter == " ":
+        fits = (width - 1, width)
+        rows = [
+            (at, row if len(row) in fits or not is_sentence(row) else [" ".join(row)])
+            for at, row in rows
+        ]
+    return _commented_header(comments, rows, width, delimiter, wanted) + rows
 
 
-def _uncommented(row: list[str], width: int) -> list[str]:
-    """NumPy writes its header as a comment."""
-    return row[1:] if row[0] == "#" and len(row) == width + 1 else row
+def _is_late_comment(row: list[str], width: int) -> bool:
+    return row[0] == "#" or (len(row) != width and bool(COMMENT.match(row[0])))
 
 
-def _fit_header(top: Top, body: Sequence[list[str]], width: int, source: str) -> Top:
-    """The header, checked against the rows. R leaves out the name of its column of row names."""
+def _commented_header(
+    comments: list[Record], rows: list[Record], width: int, delimiter: str, wanted: Sequence[str]
+) -> list[Record]:
+    """The comment that has a word for each column: with a wanted name, or right above the data."""
+    names = {loose(name) for name in wanted if not name.isdecimal()}
+    below = [[tidy(cell) for cell in row] for _, row in rows]
+    for at, row in reversed(comments):
+        is_apart = row[0] == "#" and (delimiter == " " or len(row) > width)
+        cells = row[1:] if is_apart else row
+        if len(cells) != width or 2 * len(trimmed(cells)) <= width:
+            continue
+        if names & set(map(loose, cells)) and not names & set(map(loose, below[0])):
+            return [(at, cells)]
+        if at == comments[-1][0] and not is_header(below) and is_header([cells, *below]):
+            return [(at, cells)]
+    return []
+
+
+def _usual_width(rows: Sequence[list[str]]) -> int:
+    return Counter(map(len, reversed(rows))).most_common(1)[0][0]
+
+
+def _fit_header(
+    top: Top, body: Sequence[list[str]], delimiter: str, source: str
+) -> tuple[Top, int]:
+    """The header and the table's width. R leaves out the name of its column of row names."""
+    width = _usual_width(body)
     if top.names is None:
-        return top
+        return top, width
     n_names = len(top.names)
-    if not any(top.names[width:]) and not any("".join(row[n_names:]).strip() for row in body):
-        return top
-    if n_names == width - 1 and _has_row_names(body):
-        return replace(top, names=["", *top.names])
+    if width <= n_names or all(len(trimmed(row)) <= n_names for row in body):
+        return top, max(width, len(trimmed(top.names)))
+    if n_names == width - 1 and _has_row_names(body, delimiter):
+        return replace(top, names=["", *top.names]), width
     raise UserError(
         f"{source} has {count(n_names, 'name')} in its header but {count(width, 'cell')} in a "
-        "row. Set dataset.delimiter, or put quotes around cells that contain the delimiter."
+        "row. Name every column, or put quotes around cells that contain the delimiter."
     )
 
 
-def _has_row_names(body: Sequence[list[str]]) -> bool:
+def _has_row_names(body: Sequence[list[str]], delimiter: str) -> bool:
+    """Among commas, a few whole numbers may also be the front halves of decimals."""
     names = [row[0] for row in body]
+    if len(set(names)) < len(names) or any(re.fullmatch(r"-.*|0[.,].*", name) for name in names):
+        return False
     counts_up = names == [str(i + 1) for i in range(len(names))]
-    return counts_up or len({name for name in names if name[:1].isalpha()}) == len(names) > 2
-
-
-def _unpadded(records: Iterable[tuple[int, list[str]]], delimiter: str) -> pa.NativeFile:
-    """The records written again without padding, which Arrow would take for part of a cell."""
-    sink = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
-    csv.writer(sink, delimiter=delimiter).writerows(row for _, row in records)
-    return pa.BufferReader(sink.detach().getbuffer())
-
-
-def _cut(
-    stream: pa.NativeFile, encoding: str, delimiter: str, skip: int, width: int, source: str
-) -> pa.Table:
-    """All rows after `skip` lines, as `width` columns of text."""
-    ragged: list[pyarrow.csv.InvalidRow] = []
-
-    def judge(row: pyarrow.csv.InvalidRow) -> str:
-        if DECORATION.fullmatch(row.text):
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    names = [str(i) for i in range(width)]
-    read = pyarrow.csv.ReadOptions(
-        use_threads=False, block_size=BLOCK, skip_rows=skip, column_names=names, encoding=encoding
-    )
-    parse = pyarrow.csv.ParseOptions(
-        delimiter=delimiter, newlines_in_values=True, invalid_row_handler=judge
-    )
-    convert = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-    try:
-        with stream:
-            return pyarrow.csv.read_csv(stream, read, parse, convert)
-    except pa.ArrowInvalid as error:
-        if "UTF8" in str(error):
-            raise UnicodeError from error
-        if not ragged:
-            raise
-        raise UserError(
-            f"Row {ragged[0].number} of {source} has {count(ragged[0].actual_columns, 'cell')} "
-            f"where the others have {width}: {listing([ragged[0].text])}. Mend or remove that "
-            "row, close any open quote, or set dataset.delimiter."
-        ) from error
-
-
-def _require_closed_quotes(table: pa.Table, delimiter: str, source: str) -> None:
-    """An open quote makes one cell of the rows below it, and that can leave the width right."""
-    cell, mark = rf"[^\n\x{ord(delimiter):02x}]*", rf"\x{ord(delimiter):02x}"
-    rows = rf"(\n({cell}{mark}){{{min(table.num_columns - 1, 30)},}}{cell}){{3}}"
-    for column in table.columns if table.num_columns > 1 else ():
-        long = column.filter(pc.greater(pc.binary_length(column), max(30, 3 * table.num_columns)))
-        if len(long) and len(found := long.filter(pc.match_substring_regex(long, rows))):
-            raise UserError(
-                f"{source} has a quote that is not closed, at {listing([found[0].as_py()])}. "
-                "Close it or remove it."
-            )
+    return counts_up or delimiter != "," or len(names) > 20 or not names[0].isdecimal()

@@ -1,34 +1,18 @@
 """How a text file is written: chardet names its encoding, and CleverCSV its delimiter."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
-import pyarrow as pa
-
 from regexp.data.readers.names import loose
+from regexp.data.readers.records import DECORATION, open_bytes, split_records
 from regexp.errors import UserError
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 ONE_COLUMN = "\x1f"  # a delimiter that no text contains
 N_EXAMINED = 1 << 25  # bytes that decide the encoding
-DECORATION = re.compile(
-    r"[\s,;|\x1a]*|```\w*\s*|sep=.\s*|#.*|\(\d+ rows\)|(Source|Notes?): .*", re.DOTALL
-)
-
-
-def open_bytes(path: Path) -> pa.NativeFile:
-    with path.open("rb") as file:
-        is_gzip = file.read(2) == b"\x1f\x8b"
-    return pa.input_stream(pa.OSFile(bytes(path)), compression="gzip" if is_gzip else None)
-
-
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    with io.TextIOWrapper(open_bytes(path), encoding) as file:
-        yield from file
 
 
 def find_encoding(path: Path, legacy: str | None) -> str:
@@ -53,9 +37,23 @@ def find_delimiter(head: Sequence[str], given: str | None, wanted: Sequence[str]
     lines = [line.replace("\0", "") for line in head if not DECORATION.fullmatch(line)]
     if not lines or loose(lines[0]) in map(loose, wanted):
         return ONE_COLUMN
-    lines = lines[: max(3, min(30, 20_000 // len(lines[-1])))]
-    found = _obvious(lines) or _sniff("".join(lines))
+    # Quoted text hides its marks and its line breaks.
+    sample = "".join(lines[: max(3, 200_000 // len(lines[-1]))])
+    lines = re.sub(r'"(?:[^"\\]|\\.)*+"', "q", sample, flags=re.DOTALL).splitlines(keepends=True)
+    runs = {mark: _longest_run(lines, mark) for mark in ";\t|,"}
+    longest = max(runs.values(), key=len)
+    is_table = 2 * len(longest) > len(lines)
+    marks = [mark for mark, run in runs.items() if is_table and len(run) == len(longest)]
+    start = max(longest.start - 1, 0) if is_table else len(lines) // 2
+    lines = lines[start:][: max(3, min(30, 20_000 // len(lines[-1])))]
+    found = _obvious(marks, lines) or _sniff("".join(lines))
     return " " if found == "\t" and _is_aligned(lines) else found
+
+
+def _longest_run(lines: Sequence[str], mark: str) -> range:
+    """The longest stretch of lines that all have the mark: the table, among titles and notes."""
+    breaks = [-1, *(i for i, line in enumerate(lines) if mark not in line), len(lines)]
+    return max((range(before + 1, after) for before, after in pairwise(breaks)), key=len)
 
 
 def _given_delimiter(given: str) -> str:
@@ -67,14 +65,12 @@ def _given_delimiter(given: str) -> str:
     return delimiter
 
 
-def _obvious(lines: Sequence[str]) -> str | None:
-    """The mark that is in every line, unless it is a comma that may be a decimal mark.
+def _obvious(marks: Sequence[str], lines: Sequence[str]) -> str | None:
+    """The mark that runs through the table, unless it is a comma that may be a decimal mark.
 
     This spares most files the sniffer, which takes longer to import than they take to read.
     """
-    bare = [re.sub('"[^"]*"', "", line) for line in lines]
-    marks = [mark for mark in ";\t|," if all(mark in line for line in bare)]
-    if marks == [","] and any(re.search(r"\d,\d+[ ;\t|]|[ ;\t|]-?\d+,\d+$", x) for x in bare):
+    if marks == [","] and any(re.search(r"\d,\d+[ ;\t|]|[ ;\t|]-?\d+,\d+$", x) for x in lines):
         return None
     return marks[0] if marks and len(set(marks) - {","}) < 2 else None
 
@@ -90,13 +86,3 @@ def _is_aligned(lines: Sequence[str]) -> bool:
     """Whether runs of spaces divide the columns as well as tabs do."""
     has_runs = any(re.search(r"\d  +[-\d]", line) for line in lines)
     return has_runs and len({len(row) for _, row in split_records(lines, " ")}) == 1
-
-
-def split_records(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record, with the number of lines before it. A space stands for any run of blanks."""
-    if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader, before = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
-    for row in reader:
-        yield before, row
-        before = reader.line_num

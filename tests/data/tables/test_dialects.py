@@ -126,6 +126,16 @@ BODY = "1.5,7,2.5\n2.5,5,3.5\n4.5,9,1.5\n"
         "a     b\tc\n1.5   7\t2.5\n2.5   5\t3.5\n 4.5  9\t1.5\n",
         ",a,b,c\n0,1.5,7,2.5\n1,2.5,5,3.5\n2,4.5,9,1.5\n",
         '"a" "b" "c"\n"1" 1.5 7 2.5\n"2" 2.5 5 3.5\n"3" 4.5 9 1.5\n',
+        '"a" "b" "c"\n"8" 1.5 7 2.5\n"2" 2.5 5 3.5\n"40" 4.5 9 1.5\n',
+        '# one, two, three\n# a 5" gauge\na,b,c\n'
+        + BODY.replace("3.5\n", "3.5\n#9.5,9,9\n# x,y,z\n"),
+        "# by Ann\n# a b c\n" + BODY.replace(",", " ") + "# the end\n",
+        "By Ann, Bo, Cy, and Di, in May\na,b,c\n" + BODY + "\nMeasured at noon\n",
+        "Station 7\nValues of c, and b, may change\nRain at Oxford\n a b c\n  mm h\n"
+        + BODY.replace(",", "  "),
+        'a,b,c\nHow much?,How many?,Score\n"{""id"":1}","{""id"":2}","{""id"":3}"\n' + BODY,
+        "a,b,c\n" + BODY.replace("2.5\n", "2.5,\n", 1),
+        "a,b,c\n" + BODY.replace("1.5\n", "1.5,,\n"),
     ],
 )
 def test_what_surrounds_a_table_is_left_out(text, load):
@@ -150,7 +160,9 @@ def test_a_header_may_be_a_comment(load):
     assert load("# a,b,c\n" + BODY, target=("a",)).y[:, 0].tolist() == [1.5, 2.5, 4.5]
 
 
-@pytest.mark.parametrize("names", ["0,1,2", "2019,2020,2021"])
+@pytest.mark.parametrize(
+    "names", ["0,1,2", "2019,2020,2021", "1990,2000,2005", "1/22/20,1/23/20,1/24/20"]
+)
 def test_evenly_spaced_numbers_are_a_header(names, load):
     assert load(f"{names}\n{BODY}").columns["column"].tolist() == names.split(",")
 
@@ -169,3 +181,56 @@ def test_any_numeric_header_can_be_declared(load):
 def test_a_named_code_page_is_used(load):
     table = load(("面積,部屋,価格\n" + BODY).encode("cp932"), encoding="cp932")
     assert table.schema.targets == ("価格",)
+
+
+@pytest.mark.parametrize("target", [(), ("2015",)])
+def test_years_are_names_beside_other_names(target, load):
+    rows = "".join(f"Land {i},L{i},{i}.5,{i * i}.25\n" for i in range(8))
+    table = load("Country,Code,2014,2015\n" + rows, target=target)
+    assert (table.schema.targets, len(table.y)) == (("2015",), 8)
+
+
+@pytest.mark.parametrize("comment", ["# no warranty", "# 7 8 9", "#not for sale now", "# a\n#"])
+def test_a_comment_is_never_a_row(comment, load):
+    table = load(f"{comment}\n{BODY}{comment}\n{BODY}".replace(",", " "), target=("2",))
+    assert (table.schema.targets, len(table.y), table.n_dropped) == (("column_2",), 6, 0)
+
+
+@pytest.mark.parametrize("cells", [["#ff0000", "#00aa00"], ["#love", "plain"], ["#1", "#2"]])
+def test_a_label_may_start_with_a_hash(cells, load):
+    rows = "".join(f"{cells[i % 2]},{i}.5\n" for i in range(10))
+    table = load("tag,y\n" + rows)
+    assert (set(table.schema.inputs[0].levels), len(table.y)) == (set(cells), 10)
+
+
+def test_a_surveys_second_header_is_no_answer_even_without_numbers(load):
+    rows = "".join(f"{1000 + i},{'ab'[i % 2]},{['Yes', 'No'][i % 3 > 0]}\n" for i in range(20))
+    table = load("Respondent ID,Which?,Again?\n,Response,Response\n" + rows)
+    assert (table.schema.classes, len(table.y)) == (("No", "Yes"), 20)
+
+
+@pytest.mark.parametrize(
+    ("written", "cell"),
+    [
+        (r'"pipe 3\", steel"', 'pipe 3", steel'),
+        (r'"say \"hi\""', 'say "hi"'),
+        (r'"C:\dir\"', "C:\\dir\\"),
+        ('"a, b\n' + "red, green, blue, grey\n" * 4 + '"', "a, b" + " red, green, blue, grey" * 4),
+    ],
+)
+def test_a_quoted_cell_is_read_whole(written, cell, load):
+    table = load("item,y\n" + f"{written},1.5\nrod,2.5\nrod,4\n" * 3)
+    assert (set(table.schema.inputs[0].levels), len(table.y)) == ({cell, "rod"}, 9)
+
+
+@pytest.mark.parametrize("n_whole", [1, 300])
+def test_the_missing_last_cells_of_short_rows_are_gaps_and_are_counted(n_whole, load):
+    table = load("y,a,b\n" + "1.5,2,3\n" * n_whole + "2.5,4\n4.5,5\n6.5,7\n", target=("y",))
+    np.testing.assert_array_equal(table.x[-4:, :2], [[2, 3], [4, np.nan], [5, np.nan], [7, np.nan]])
+    assert "3 short rows" in table.notes[0]
+
+
+def test_columns_that_share_a_name_are_numbered_and_can_be_dropped_together(load):
+    text = "v,a,v,y\n1.5,7,3,2.5\n2.5,5,8,3.5\n4.5,9,4,1.5\n"
+    assert [column.name for column in load(text).schema.inputs] == ["v (1)", "a", "v (2)"]
+    assert [column.name for column in load(text, drop=("v",)).schema.inputs] == ["a"]
