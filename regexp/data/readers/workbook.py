@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from regexp.data.readers.body import name_columns
 from regexp.data.readers.cells import Cells, written
@@ -19,7 +19,7 @@ Grid = list[list[object]]
 
 
 def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Cells:
-    sheets = _sheets(path)
+    sheets = _sheets(path, with_hidden=reading.sheet is not None)
     name = _choose(sheets, reading.sheet, wanted, path.name)
     rows = sheets[name]
     if not rows:
@@ -34,20 +34,34 @@ def read_workbook(path: Path, reading: Reading, wanted: Sequence[str]) -> Cells:
     return cells
 
 
-def _sheets(path: Path) -> dict[str, Grid]:
+def _sheets(path: Path, with_hidden: bool) -> dict[str, Grid]:
     """The non-empty rows of each sheet."""
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
-            grids = {sheet.name: sheet.to_python() for sheet in sheets}
+            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            names = book.sheet_names if with_hidden or not shown else shown
+            grids = {name: _unmerged(book.get_sheet_by_name(name)) for name in names}
     except CalamineError as error:
         raise UserError(
             f"{path.name} is not a workbook that can be opened ({error}). "
             "Unpack it if it is an archive, or save it again as xlsx or CSV."
         ) from error
-    return {
-        name: [list(row) for row in grid if any(map(_word, row))] for name, grid in grids.items()
-    }
+    return {name: [row for row in grid if any(map(_word, row))] for name, grid in grids.items()}
+
+
+def _unmerged(sheet: CalamineSheet) -> Grid:
+    """Each cell of a merged range holds its value, unless that is a title, alone in its row."""
+    grid: Grid = [list(row) for row in sheet.to_python()]
+    first_row, first_column = sheet.start or (0, 0)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        rows, at = grid[top - first_row : bottom - first_row + 1], left - first_column
+        if top < first_row or not rows or not 0 <= at < len(rows[0]):
+            continue
+        if sum(cell != "" for cell in rows[0]) > 1:
+            stop = min(right - first_column + 1, len(rows[0]))
+            for row in rows:
+                row[at:stop] = [rows[0][at]] * (stop - at)
+    return grid
 
 
 def _choose(sheets: dict[str, Grid], given: str | None, wanted: Sequence[str], source: str) -> str:

@@ -4,8 +4,10 @@ import csv
 import gzip
 import io
 from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -102,6 +104,22 @@ def test_the_sheet_with_the_table_is_found_and_another_can_be_named(tmp_path):
             frame.to_excel(book, sheet_name=name, index=False, startrow=2, startcol=1)
     assert len(load_table(path, Reading()).x) == 6
     assert len(load_table(path, Reading(sheet="old")).x) == 4
+
+
+def test_merged_cells_hold_their_value_and_a_hidden_sheet_is_read_only_by_name():
+    book = openpyxl.Workbook()
+    shown, hidden = book.active, book.create_sheet("Old")
+    hidden.sheet_state = "hidden"
+    rows = [["Sales"], ["size", "y"], *([[2.5, None, None, 7.5, None][i], i / 4] for i in range(5))]
+    for row in [[], *rows, ["Measured at noon"]]:
+        shown.append([None, *row])
+    for cells in ("B2:C2", "B4:B6", "B7:B8", "B9:C9"):
+        shown.merge_cells(cells)
+    for row in [["size", "y"], *([i / 2, i / 4] for i in range(30))]:
+        hidden.append(row)
+    book.save(path := Path("book.xlsx"))
+    assert load_table(path, Reading()).x.tolist() == [[2.5], [2.5], [2.5], [7.5], [7.5]]
+    assert len(load_table(path, Reading(sheet="Old")).x) == 30
 
 
 BODY = "1.5,7,2.5\n2.5,5,3.5\n4.5,9,1.5\n"
