@@ -46,7 +46,7 @@ def assign(cells: Cells, reading: Reading) -> dict[str, str]:
         free = [name for name in names if name not in keys and cells.declared.get(name) != "index"]
         if not free:
             raise UserError("No column is left to be the target. Set dataset.target.")
-        keys[free[-1]] = TARGET
+        keys[cells.target if cells.target in free else free[-1]] = TARGET
     return keys
 
 

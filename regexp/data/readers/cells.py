@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+MAX_VALUES = 2_000_000_000
 GAP_WORDS = (
     *("", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "missing", r"\n"),
     *("?", "-", "--", "---", "–", "—", ".", "..", "...", ":"),
@@ -28,6 +29,7 @@ class Cells:
     has_header: bool = True
     delimiter: str | None = None
     declared: dict[str, Declared] = field(default_factory=dict)
+    target: str | None = None  # the column that the format sets apart as one
 
     @property
     def n_rows(self) -> int:

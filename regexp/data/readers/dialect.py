@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from regexp.data.readers.names import loose
-from regexp.data.readers.records import DECORATION, open_bytes, split_records
+from regexp.data.readers.records import DECORATION, split_records
 from regexp.errors import UserError
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
@@ -19,7 +19,7 @@ def find_encoding(path: Path, legacy: str | None) -> str:
     # Offered every code page, a detector takes a mostly numeric Latin-1 file for Chinese.
     import chardet
 
-    with open_bytes(path) as file:
+    with path.open("rb") as file:
         head = file.read(N_EXAMINED + 4)
     try:
         known = [*UNICODE, legacy or "cp1252"]
@@ -27,7 +27,9 @@ def find_encoding(path: Path, legacy: str | None) -> str:
     except ValueError as error:
         raise UserError(f"dataset.encoding={legacy} is not known. Try cp1252 or cp932.") from error
     if found is None:
-        raise UserError(f"{path.name} is not a table. Give delimited text, xlsx or Parquet.")
+        raise UserError(
+            f"{path.name} is not a table in a format that regexp reads. Save it as CSV."
+        )
     return (legacy or "utf-8") if found == "ascii" else found
 
 

@@ -23,14 +23,8 @@ DECORATION = re.compile(
 )
 
 
-def open_bytes(path: Path) -> pa.NativeFile:
-    with path.open("rb") as file:
-        is_gzip = file.read(2) == b"\x1f\x8b"
-    return pa.input_stream(pa.OSFile(bytes(path)), compression="gzip" if is_gzip else None)
-
-
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    with io.TextIOWrapper(open_bytes(path), encoding) as file:
+    with path.open(encoding=encoding) as file:
         yield from file
 
 
@@ -78,7 +72,7 @@ class Body:
     def regular(self) -> pa.Table | None:
         """The columns, or None if some row has another width."""
         try:
-            return self._cut(open_bytes(self.path), self.encoding, self.skip)
+            return self._cut(pa.OSFile(bytes(self.path)), self.encoding, self.skip)
         except pa.ArrowInvalid as error:
             if "UTF8" in str(error):
                 raise UnicodeError from error

@@ -6,7 +6,13 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from regexp.data.readers.body import name_columns
 from regexp.data.readers.cells import Cells, written
@@ -40,7 +46,10 @@ def _sheets(path: Path, with_hidden: bool) -> dict[str, Grid]:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             names = book.sheet_names if with_hidden or not shown else shown
-            grids = {name: _unmerged(book.get_sheet_by_name(name)) for name in names}
+            grids = {
+                name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=True))
+                for name in names
+            }
     except CalamineError as error:
         raise UserError(
             f"{path.name} is not a workbook that can be opened ({error}). "
@@ -53,7 +62,11 @@ def _unmerged(sheet: CalamineSheet) -> Grid:
     """Each cell of a merged range holds its value, unless that is a title, alone in its row."""
     grid: Grid = [list(row) for row in sheet.to_python()]
     first_row, first_column = sheet.start or (0, 0)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    try:
+        ranges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # OpenDocument
+        ranges = []
+    for (top, left), (bottom, right) in ranges:
         rows, at = grid[top - first_row : bottom - first_row + 1], left - first_column
         if top < first_row or not rows or not 0 <= at < len(rows[0]):
             continue

@@ -5,9 +5,8 @@ import pyarrow as pa
 
 from regexp.data.columns.parsing import Values
 from regexp.data.columns.schema import Schema
+from regexp.data.readers.cells import MAX_VALUES
 from regexp.errors import UserError
-
-MAX_VALUES = 2_000_000_000
 
 
 def build_x(schema: Schema, values: dict[str, Values], rows: np.ndarray) -> np.ndarray:

@@ -90,7 +90,7 @@ class Encoder:
             for name, column in cells.columns.items()
         }
         target = read_target([parsers[n] for n, key in self.keys.items() if key == TARGET], reading)
-        if not reading.target:
+        if not reading.target and cells.target not in target.names:
             note = f"The target is the last column, {listing(target.names)}. Set {TARGET} if not."
             cells = replace(cells, notes=(*cells.notes, note))
         for name, key in self.keys.items():
