@@ -19,7 +19,7 @@ from regexp.shell import command_text
 if TYPE_CHECKING:
     from torch import nn
 
-    from regexp.networks.predictor import Predictor
+    from regexp.networks.blend import AnyPredictor
 
 Inputs = pd.DataFrame | str | PathLike[str]
 
@@ -35,7 +35,7 @@ class Run(StoredRun):
     ) -> None:
         super().__init__(path, written)
         self.trust_code = trust_code
-        self._models: dict[str, tuple[Predictor, tables.Schema]] = {}
+        self._models: dict[str, tuple[AnyPredictor, tables.Schema]] = {}
 
     def __repr__(self) -> str:
         from regexp.views.terminal import summary_text
@@ -53,12 +53,12 @@ class Run(StoredRun):
         except UserError:  # The notebook then shows the repr, which names the damage.
             return None
 
-    def _model(self, model: str | None) -> tuple["Predictor", tables.Schema]:
+    def _model(self, model: str | None) -> tuple["AnyPredictor", tables.Schema]:
         from regexp.saved_models import restore
 
         model = model or self.chosen_id()
         if model not in self._models:
-            self._models[model] = restore(*self.model_parts(model), self.trust_code)
+            self._models[model] = restore(*self.model_parts(model), self.trust_code, model)
         return self._models[model]
 
     def read(self, inputs: Inputs, model: str | None = None) -> pd.DataFrame:

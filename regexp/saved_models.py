@@ -10,38 +10,83 @@ from pydantic import TypeAdapter
 from regexp.data.scaling import Scaler
 from regexp.data.tables import Schema
 from regexp.errors import UserError
+from regexp.networks.blend import AnyPredictor, Blend
 from regexp.networks.predictor import Predictor
 from regexp.settings import Model
 
 SHIPPED_CODE = (None, "regexp.networks.cnn.small_cnn")
 # Where shipped code lay when format 1 was released, and where it lies now.
 MOVED_CODE = {"regexp.engine.cnn.small_cnn": "regexp.networks.cnn.small_cnn"}
+Arrays = dict[str, np.ndarray]
 
 
-def flatten(
-    models: Mapping[str, Predictor], schema: Schema
-) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """What the models have in common, and their arrays, named `<id>/<array>`."""
-    first = next(iter(models.values()))
+def flatten(models: Mapping[str, AnyPredictor], schema: Schema) -> tuple[dict[str, Any], Arrays]:
+    """A description of the models, and their arrays, named `<id>/<array>`.
+
+    The arrays of a blend's parts are named `<id>/<part>/<array>`. `model` describes every network,
+    except in those models whose parts are listed under `others`.
+    """
+    parts = {name: m.parts if isinstance(m, Blend) else (m,) for name, m in models.items()}
+    first = next(iter(parts.values()))[0]
     description = {
         "model": first.model.model_dump(mode="json"),
+        "others": {
+            name: [part.model.model_dump(mode="json") for part in own]
+            for name, own in parts.items()
+            if any(part.model != first.model for part in own)
+        },
         "n_outputs": first.n_outputs,
         "log_target": first.scaler.log_target,
         "schema": TypeAdapter(Schema).dump_python(schema, mode="json"),
     }
-    arrays = {
-        f"{model}/{name}": value
-        for model, predictor in models.items()
-        for name, value in (vars(predictor) | vars(predictor.scaler)).items()
-        if isinstance(value, np.ndarray)
-    }
+    arrays = {}
+    for name, model in models.items():
+        arrays |= _prefixed(name, _arrays(model))
     return description, arrays
 
 
+def _prefixed(prefix: object, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": value for name, value in arrays.items()}
+
+
+def _arrays(model: AnyPredictor) -> Arrays:
+    own = {name: value for name, value in vars(model).items() if isinstance(value, np.ndarray)}
+    if not isinstance(model, Blend):
+        return own | model.scaler.arrays()
+    for at, part in enumerate(model.parts):
+        own |= _prefixed(at, _arrays(part))
+    return own
+
+
 def restore(
-    description: Mapping[str, Any], arrays: dict[str, np.ndarray], trust_code: bool
-) -> tuple[Predictor, Schema]:
-    model = Model.model_validate(description["model"])
+    description: Mapping[str, Any], arrays: Arrays, trust_code: bool, model_id: str
+) -> tuple[AnyPredictor, Schema]:
+    """`arrays` are those of the one model, without its id in their names."""
+    schema = TypeAdapter(Schema).validate_python(description["schema"])
+    listed = description.get("others", {}).get(model_id)
+
+    def part(at: int, own: Arrays) -> Predictor:
+        model = _model(listed[at] if listed else description["model"], trust_code)
+        names = own.keys() & {field.name for field in fields(Scaler)}
+        scaler = Scaler(**{name: own[name] for name in names}, log_target=description["log_target"])
+        common = model, schema.task, int(description["n_outputs"]), scaler, own["theta"]
+        if "sigma" not in own:
+            return Predictor(*common)
+        from regexp.posterior.predictive import Predictive
+
+        return Predictive(*common, own["sigma"], own.get("root"))
+
+    if "shares" not in arrays:
+        return part(0, arrays), schema
+    parts = [
+        part(at, {name.removeprefix(f"{at}/"): value for name, value in arrays.items()})
+        for at in range(len(arrays["shares"]))
+    ]
+    return Blend(tuple(parts), arrays["shares"], arrays.get("band")), schema
+
+
+def _model(stored: Mapping[str, Any], trust_code: bool) -> Model:
+    model = Model.model_validate(stored)
     if model.target in MOVED_CODE:
         model = model.model_copy(update={"target": MOVED_CODE[model.target]})
     if model.target not in SHIPPED_CODE and not trust_code:
@@ -49,12 +94,4 @@ def restore(
             f"This model is made by the code {model.target}, which opening a run does not execute. "
             "If you trust it, pass --trust-code (in Python, trust_code=True)."
         )
-    schema = TypeAdapter(Schema).validate_python(description["schema"])
-    scaling = {name: arrays[name] for name in arrays.keys() & {f.name for f in fields(Scaler)}}
-    scaler = Scaler(**scaling, log_target=description["log_target"])
-    common = model, schema.task, int(description["n_outputs"]), scaler, arrays["theta"]
-    if "sigma" not in arrays:
-        return Predictor(*common), schema
-    from regexp.posterior.predictive import Predictive
-
-    return Predictive(*common, arrays["sigma"], arrays.get("root")), schema
+    return model

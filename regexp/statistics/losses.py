@@ -29,15 +29,16 @@ def predicted_classes(z: np.ndarray) -> np.ndarray:
     return (z[..., 0] > 0).astype(int) if z.shape[-1] == 1 else z.argmax(-1)
 
 
-def average(outputs: np.ndarray, task: str) -> np.ndarray:
+def average(outputs: np.ndarray, task: str, shares: np.ndarray | None = None) -> np.ndarray:
     """Several networks as one, along the first axis: the mean output or the mean probability.
 
     >>> average(np.log([[[1 / 3]], [[3.0]]]), "binary").round(9).tolist()
     [[0.0]]
     """
     if len(outputs) == 1 or task == "regression":
-        return outputs.mean(0)
-    pooled = log_sum_exp(log_probabilities(outputs), axis=0) - np.log(len(outputs))
+        return np.average(outputs, axis=0, weights=shares)
+    shares = np.full(len(outputs), 1 / len(outputs)) if shares is None else shares
+    pooled = log_sum_exp((log_probabilities(outputs).T + np.log(shares)).T, axis=0)
     return pooled[..., 1:] - pooled[..., :1] if task == "binary" else pooled
 
 

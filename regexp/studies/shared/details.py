@@ -5,7 +5,8 @@ import pandas as pd
 import torch
 
 from regexp.data.synthetic import truth_at
-from regexp.networks.predictor import Predictor
+from regexp.networks.blend import AnyPredictor
+from regexp.posterior.predictive import Predictive
 from regexp.statistics.losses import log_probabilities, predicted_classes
 from regexp.studies.shared.predictions import by_target, prediction_columns
 from regexp.studies.shared.problem import Problem
@@ -35,11 +36,11 @@ def folds(problem: Problem, trial: Trial) -> pd.DataFrame | None:
 
 
 def history(problem: Problem, trial: Trial) -> pd.DataFrame | None:
-    if trial.history is None or trial.predictor is None:
+    if trial.history is None or trial.network is None:
         return None
     values = np.where(np.isfinite(trial.history), trial.history, np.nan)
     columns = dict(zip(HISTORY, values.T, strict=True))
-    scale = trial.predictor.scaler.y_scale
+    scale = trial.network.scaler.y_scale
     for name in ("train_loss", "holdout_loss", "stopping_loss"):
         columns[name] = columns[name] * (scale[0] ** 2 if len(scale) == 1 else 1)
     return pd.DataFrame(columns | {"step": columns["step"].astype(int)})
@@ -47,10 +48,10 @@ def history(problem: Problem, trial: Trial) -> pd.DataFrame | None:
 
 def inputs(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     """The size of each input's first-layer weights, on the standardized scale."""
-    predictor = trial.predictor
+    predictor = trial.network
     if predictor is None or trial.diverged or predictor.model.target:
         return None
-    first = predictor.architecture.split(torch.tensor(trial.theta))[0].double().numpy()
+    first = predictor.architecture.split(torch.tensor(predictor.theta))[0].double().numpy()
     norms = np.sqrt(np.bincount(predictor.scaler.sources, np.square(first).sum(1).mean(0)))
     features = problem.source.table.schema.features
     one_slope = first.shape[1] == 1 and not predictor.model.bins
@@ -72,7 +73,8 @@ def predictions(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     observed = np.array(schema.classes)[rows.y, None] if schema.classes else rows.y
     known = {"row": problem.source.row_numbers[rows.index]}
     known |= by_target("observed", observed, schema.targets)
-    predicted = prediction_columns(schema, trial.outputs, trial.predictor.interval(rows.x))
+    interval = trial.banded(trial.predictor).interval(rows.x)
+    predicted = prediction_columns(schema, trial.outputs, interval)
     return pd.concat([pd.DataFrame(known), predicted], axis=1)
 
 
@@ -80,7 +82,7 @@ def _coordinates(x: np.ndarray) -> dict[str, np.ndarray]:
     return {f"x{at + 1}": column for at, column in enumerate(x.T)}
 
 
-def _height(predictor: Predictor, x: np.ndarray) -> np.ndarray:
+def _height(predictor: AnyPredictor, x: np.ndarray) -> np.ndarray:
     """The prediction, the second class's probability, or the number of the likeliest class."""
     outputs = predictor.outputs(x)
     if predictor.task == "multiclass":
@@ -103,11 +105,22 @@ def curves(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     }
     for at, replica in enumerate(trial.replicas[:DRAWN_REPLICATES]):
         heights[f"replicate {at}"] = _height(replica, grid)
+    if x.shape[1] == 1 and isinstance(trial.predictor, Predictive) and problem.task == "regression":
+        heights |= _spread(trial.predictor, grid)
     return pd.concat(
         pd.DataFrame({"curve": name, **_coordinates(grid), "value": values})
         for name, values in heights.items()
         if values is not None
     )
+
+
+def _spread(posterior: Predictive, grid: np.ndarray) -> dict[str, np.ndarray]:
+    """A posterior's 95% band, and some of its draws if it has several."""
+    lower, upper = np.asarray(posterior.interval(grid))[..., 0]
+    draws = posterior.members(grid)[..., 0]
+    some = draws[:: max(1, len(draws) // DRAWN_REPLICATES)][:DRAWN_REPLICATES]
+    named = {f"draw {at}": draw for at, draw in enumerate(some) if len(draws) > 1}
+    return {"lower": lower, "upper": upper, **named}
 
 
 def points(problem: Problem) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from regexp.data.rows import digest
-from regexp.networks.predictor import Predictor
+from regexp.networks.blend import AnyPredictor
 from regexp.runtime.work import Study, together
 from regexp.studies.shared import details, grids, scores
 from regexp.studies.shared.baselines import Baseline
@@ -24,7 +24,7 @@ class Findings:
     """`models` are by id. `facts["chosen"]` is the id that `predict` uses, if there is one."""
 
     tables: dict[str, pd.DataFrame]
-    models: dict[str, Predictor] = field(default_factory=dict)
+    models: dict[str, AnyPredictor] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
 
 
@@ -33,18 +33,19 @@ def conclude(
     trials: Sequence[Trial],
     chosen: Trial | None,
     baselines: Sequence[Baseline],
-    retrain: Callable[[Problem, Trial], Study[Predictor | None]] = refit,
+    retrain: Callable[[Problem, Trial], Study[AnyPredictor | None]] = refit,
 ) -> Study[Findings]:
     """The tables that every command writes. With no chosen trial, each is featured in its place."""
     ids = {trial: problem.id(at) for at, trial in enumerate(trials)}
     sound = [trial for trial in trials if not trial.diverged]
     featured = [chosen] if chosen else sound
-    models = {ids[trial]: trial.predictor for trial in sound if trial.predictor}
+    trained = {trial: trial.predictor for trial in sound}
     if problem.job.refit and problem.holdout:
         again = yield from together([retrain(problem, trial) for trial in featured])
         if None in again:
             raise ArithmeticError("the refit on all rows diverged; lower optimizer.lr")
-        models |= {ids[trial]: model for trial, model in zip(featured, again, strict=True) if model}
+        trained |= dict(zip(featured, again, strict=True))
+    models = {ids[trial]: trial.banded(own) for trial, own in trained.items() if own}
 
     def table_of(detail: Detail, among: Iterable[Trial]) -> pd.DataFrame | None:
         parts = {ids[t]: part for t in among if (part := detail(problem, t)) is not None}
@@ -103,7 +104,7 @@ def _drawn(trials: Sequence[Trial], chosen: Trial | None) -> list[Trial]:
 
 
 def _weight_norm(trial: Trial) -> float:
-    return scores.weight_columns(trial)["weight_norm"] if trial.predictor else 0
+    return scores.weight_columns(trial.network)["weight_norm"] if trial.network else 0
 
 
 def failed(problem: Problem, reason: str) -> Findings:

@@ -9,7 +9,7 @@ from regexp.runtime.work import Study, together
 from regexp.statistics.decomposition import Terms, decompose
 from regexp.statistics.extrapolation import doubled
 from regexp.studies.shared.problem import CURVE, Problem, design_of
-from regexp.studies.shared.trial import DECOMPOSED_ROWS, Trial, in_table_units
+from regexp.studies.shared.trial import DECOMPOSED_ROWS, Trial, fitted, in_table_units
 
 # Models on an eighth, a quarter and a half of the rows are measured, in pairs that share no row.
 DIVISORS, N_PAIRS = (8, 4, 2), 4
@@ -39,15 +39,15 @@ def _measured(problem: Problem, trial: Trial, divisor: int) -> Study[Terms | Non
     sets = []
     while len(sets) < 2 * N_PAIRS:
         sets += [part for _, part in splits.random_parts(problem.train, divisor, rng)]
-    apart = Trial(trial.setting)
-
-    def replicate(at: int) -> Study[np.ndarray]:
-        results = yield problem.fits(trial.setting, sets[at], scored, (CURVE, divisor, at))
-        return apart.pooled_(results, problem.task)
-
-    outputs = yield from together([replicate(at) for at in range(2 * N_PAIRS)])
-    if apart.diverged:
+    found = yield from together(
+        [
+            fitted(problem, trial, sets[at], scored, (CURVE, divisor, at))
+            for at in range(2 * N_PAIRS)
+        ]
+    )
+    if any(own.diverged for own in found):
         return None
+    outputs = [own.outputs for own in found]
     z, y = in_table_units(problem, np.stack(outputs)[:, None], scored)
     return decompose(z, y, design_of(scored), True, scored.truth, problem.job.dataset.noise**2)
 

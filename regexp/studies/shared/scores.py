@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from regexp.networks.blend import AnyPredictor, Blend
+from regexp.networks.predictor import Predictor
 from regexp.settings import STRENGTHS
 from regexp.statistics.losses import area_under_curve, predicted_classes
 from regexp.studies.shared.problem import Problem, Setting
@@ -70,10 +72,10 @@ def holdout_columns(problem: Problem, outputs: np.ndarray) -> Row:
     }
 
 
-def weight_columns(trial: Trial) -> Row:
-    assert trial.predictor is not None
-    weights = trial.theta[:, trial.predictor.architecture.mask("weight").numpy()].astype(float)
+def weight_columns(network: Predictor) -> Row:
+    weights = network.theta[:, network.architecture.mask("weight").numpy()].astype(float)
     return {
+        "n_weights": weights.shape[1],
         "sparsity": np.mean(weights == 0),
         "weight_norm": np.linalg.norm(weights, axis=1).mean(),
     }
@@ -88,10 +90,20 @@ def result_row(problem: Problem, at: int, trial: Trial) -> Row:
         return row | trial.columns
     rows = problem.train.thinned(TRAINING_ROWS_SCORED)
     row["train_loss"] = problem.mean_loss(trial.predictor.outputs(rows.x), rows)
-    row |= holdout_columns(problem, trial.outputs) | weight_columns(trial)
+    row |= holdout_columns(problem, trial.outputs)
+    if trial.network:
+        row |= weight_columns(trial.network)
+    if problem.holdout and trial.band is not None:
+        row["coverage95"] = _coverage(problem, trial.banded(trial.predictor), trial.outputs)
     if trial.terms or "variance" in trial.columns:
         row |= {"resample_n": problem.resample_size, **(trial.terms or {})}
     return row | trial.columns
+
+
+def _coverage(problem: Problem, model: AnyPredictor, outputs: np.ndarray) -> float:
+    assert isinstance(model, Blend)
+    (lower, upper), y = model.interval_around(outputs), problem.holdout.y
+    return float(problem.design.mean(((lower <= y) & (y <= upper)).mean(1)))
 
 
 def difference(problem: Problem, outputs: np.ndarray, reference: np.ndarray) -> Row:

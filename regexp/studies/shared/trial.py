@@ -1,44 +1,64 @@
 """What is learned about one setting: on the folds, on all training rows, and on the resamples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from regexp.data.rows import Rows
+from regexp.networks.blend import AnyPredictor, Blend
 from regexp.networks.predictor import Predictor
 from regexp.runtime.work import Study, together
+from regexp.statistics.bands import fit_band
 from regexp.statistics.decomposition import Terms, decompose
 from regexp.statistics.extrapolation import at_full_size
 from regexp.statistics.losses import average
-from regexp.studies.shared.problem import FINAL, FOLD, REPLICATE, Problem, Setting, design_of
+from regexp.studies.shared.problem import (
+    FINAL,
+    FOLD,
+    REPLICATE,
+    Problem,
+    Setting,
+    design_of,
+    validation_rows,
+)
 from regexp.training.fit import Fit, Fitted
 from regexp.training.thinning import thinned
 
 DECOMPOSED_ROWS = 10_000
 
 
+class Part(NamedTuple):
+    """One of a blend's settings, with its share."""
+
+    setting: Setting
+    share: float
+
+
 @dataclass(eq=False)
 class Trial:
     """`outputs` are the holdout's. `columns` go into the setting's row of results as they are.
 
-    `unmasked` are the trained weights, where the predictor holds dropout's masked copies of them.
+    A blend has `parts`, and its own `setting` only names it. `unmasked` are the trained weights,
+    where the predictor holds dropout's masked copies of them.
     """
 
     setting: Setting
+    parts: tuple[Part, ...] = ()
     diverged: bool = False
     fold_losses: np.ndarray = field(default_factory=lambda: np.empty(0))
-    predictor: Predictor | None = None
+    cv_loss: float = np.nan
+    cv_se: float = np.nan
+    band: np.ndarray | None = None
+    predictor: AnyPredictor | None = None
     unmasked: np.ndarray | None = None
     outputs: np.ndarray | None = None
     history: np.ndarray | None = None
-    replicas: list[Predictor] = field(default_factory=list)
-    columns: dict[str, Any] = field(default_factory=dict)
+    replicas: list[AnyPredictor] = field(default_factory=list)
     terms: Terms | None = None
-    cv_loss: float = np.nan
-    cv_se: float = np.nan
+    columns: dict[str, Any] = field(default_factory=dict)
 
     @property
     def usable_loss(self) -> float:
@@ -46,44 +66,108 @@ class Trial:
         return np.nan if self.diverged else self.cv_loss
 
     @property
-    def theta(self) -> np.ndarray:
-        """(networks, parameters), as trained."""
-        assert self.predictor is not None
-        return self.predictor.theta if self.unmasked is None else self.unmasked
+    def network(self) -> Predictor | None:
+        """The one architecture's weights as they were trained. A blend has none."""
+        if not isinstance(self.predictor, Predictor):
+            return None
+        return (
+            self.predictor
+            if self.unmasked is None
+            else replace(self.predictor, theta=self.unmasked)
+        )
 
-    def pooled_(self, results: Sequence[Fitted], task: str) -> np.ndarray:
-        """An ensemble's outputs. One diverged member condemns the setting."""
-        self.diverged |= any(result["diverged"] for result in results)
-        return average(np.stack([result["outputs"] for result in results]), task)
+    def banded(self, predictor: AnyPredictor) -> AnyPredictor:
+        """A predictor of this setting, with the intervals that the folds gave it."""
+        if self.band is None:
+            return predictor
+        if isinstance(predictor, Blend):
+            return replace(predictor, band=self.band)
+        return Blend((predictor,), np.ones(1), self.band)
 
 
-def predictor_of(fits: Sequence[Fit], results: Sequence[Fitted]) -> Predictor:
-    fit, data = fits[0], fits[0].train.data
-    members = [thinned(f, torch.tensor(r["theta"])) for f, r in zip(fits, results, strict=True)]
-    theta = torch.cat(members).numpy()
-    return Predictor(fit.recipe.model, data.task, data.n_outputs, fit.scaler, theta)
+class Outcome(NamedTuple):
+    """A trial trained on some rows. One diverged network condemns it."""
+
+    outputs: np.ndarray
+    diverged: bool
+    predictor: AnyPredictor | None
+
+
+def outcome_of(fits: Sequence[Fit], results: Sequence[Fitted]) -> Outcome:
+    """Of one ensemble. It has a predictor if the fits kept their weights."""
+    fit, data, predictor = fits[0], fits[0].train.data, None
+    if fit.keep:
+        members = [thinned(f, torch.tensor(r["theta"])) for f, r in zip(fits, results, strict=True)]
+        theta = torch.cat(members).numpy()
+        predictor = Predictor(fit.recipe.model, data.task, data.n_outputs, fit.scaler, theta)
+    outputs = average(np.stack([result["outputs"] for result in results]), data.task)
+    return Outcome(outputs, any(result["diverged"] for result in results), predictor)
+
+
+def fitted(
+    problem: Problem,
+    trial: Trial,
+    rows: Rows,
+    scored: Rows,
+    seed: tuple[int, ...],
+    keep: bool = False,
+) -> Study[Outcome]:
+    if not trial.parts:
+        fits = problem.fits(trial.setting, rows, scored, seed, keep)
+        return outcome_of(fits, (yield fits))
+    found = yield from together(
+        [fitted(problem, Trial(part.setting), rows, scored, seed, keep) for part in trial.parts]
+    )
+    shares = np.array([part.share for part in trial.parts])
+    outputs = average(np.stack([own.outputs for own in found]), problem.task, shares)
+    parts = tuple(own.predictor for own in found if isinstance(own.predictor, Predictor))
+    return Outcome(
+        outputs, any(own.diverged for own in found), Blend(parts, shares) if keep else None
+    )
+
+
+def out_of_fold_(problem: Problem, trial: Trial, numbers: Sequence[int]) -> Study[list[np.ndarray]]:
+    """The outputs for the validation rows of the folds with these numbers."""
+    found = yield from together(
+        [fitted(problem, trial, *problem.folds[at], (FOLD, at)) for at in numbers]
+    )
+    trial.diverged |= any(own.diverged for own in found)
+    return [own.outputs for own in found]
 
 
 def cross_validate_(problem: Problem, trial: Trial) -> Study[None]:
-    def fold(at: int, rows: Rows, scored: Rows) -> Study[float]:
-        results = yield problem.fits(trial.setting, rows, scored, (FOLD, at))
-        return problem.mean_loss(trial.pooled_(results, problem.task), scored)
+    score_(problem, trial, (yield from out_of_fold_(problem, trial, range(len(problem.folds)))))
 
-    losses = yield from together([fold(at, *rows) for at, rows in enumerate(problem.folds)])
-    trial.fold_losses = np.array(losses)
-    if np.isfinite(losses).all():
-        trial.cv_loss = float(problem.folding.mean(trial.fold_losses))
-        trial.cv_se = float(problem.folding.se(trial.fold_losses))
+
+def score_(problem: Problem, trial: Trial, outputs: Sequence[np.ndarray]) -> None:
+    """From the outputs for every fold: the trial's loss, and for numbers its intervals."""
+    pairs = zip(outputs, problem.folds, strict=True)
+    trial.fold_losses = np.array([problem.mean_loss(own, scored) for own, (_, scored) in pairs])
+    if not np.isfinite(trial.fold_losses).all():
+        return
+    trial.cv_loss = float(problem.folding.mean(trial.fold_losses))
+    trial.cv_se = float(problem.folding.se(trial.fold_losses))
+    if problem.task == "regression":
+        rows = validation_rows(problem.folds)
+        predicted, y = np.concatenate(outputs), rows.y
+        if problem.scaling.log_target:
+            predicted, y = np.log(predicted), np.log(y)
+        trial.band = fit_band(predicted, y, rows.weights, len(rows) // problem.n_repeats)
 
 
 def train_(problem: Problem, trial: Trial) -> Study[None]:
-    fits = problem.fits(trial.setting, problem.train, problem.holdout, (FINAL,), keep=True)
-    record_(problem, trial, fits, (yield fits))
+    if trial.parts:
+        found = yield from fitted(problem, trial, problem.train, problem.holdout, (FINAL,), True)
+        trial.outputs, trial.diverged, trial.predictor = found
+    else:
+        fits = problem.fits(trial.setting, problem.train, problem.holdout, (FINAL,), keep=True)
+        record_(problem, trial, fits, (yield fits))
 
 
 def record_(problem: Problem, trial: Trial, fits: Sequence[Fit], results: Sequence[Fitted]) -> None:
-    trial.outputs = trial.pooled_(results, problem.task)
-    trial.predictor, trial.history = predictor_of(fits, results), results[0]["history"]
+    trial.outputs, diverged, trial.predictor = outcome_of(fits, results)
+    trial.diverged |= diverged
+    trial.history = results[0]["history"]
     if fits[0].recipe.mc_samples:
         trial.unmasked = np.stack([result["theta"] for result in results])
     trial.columns["steps"] = round(np.mean([result["steps"] for result in results]))
@@ -95,21 +179,19 @@ def resample_(problem: Problem, trial: Trial) -> Study[None]:
     """Bias and variance, from replicates that predict the holdout."""
     if problem.scheme == "none":
         return
-    scored, keep = problem.holdout.thinned(DECOMPOSED_ROWS), drawable(problem)
-
-    def replicate(at: int, rows: Rows, seed: int) -> Study[np.ndarray]:
-        fits = problem.fits(trial.setting, rows, scored, (REPLICATE, at, seed), keep)
-        results = yield fits
-        if keep and not seed and rows != problem.train:
-            trial.replicas.append(predictor_of(fits, results))
-        return trial.pooled_(results, problem.task)
-
-    seeds = range(problem.job.resample.seeds)
-    outputs = yield from together(
-        [replicate(at, rows, seed) for at, rows in enumerate(problem.resamples) for seed in seeds]
+    scored, drawn = problem.holdout.thinned(DECOMPOSED_ROWS), drawable(problem)
+    n_seeds = problem.job.resample.seeds
+    found = yield from together(
+        [
+            fitted(problem, trial, rows, scored, (REPLICATE, at, seed), drawn and seed == 0)
+            for at, rows in enumerate(problem.resamples)
+            for seed in range(n_seeds)
+        ]
     )
+    trial.replicas = [own.predictor for own in found if own.predictor]
+    trial.diverged |= any(own.diverged for own in found)
     if not trial.diverged:
-        trial.terms = decomposition(problem, np.stack(outputs), scored)
+        trial.terms = decomposition(problem, np.stack([own.outputs for own in found]), scored)
 
 
 def decomposition(problem: Problem, outputs: np.ndarray, scored: Rows) -> Terms:
@@ -138,9 +220,8 @@ def drawable(problem: Problem) -> bool:
     return data.x.shape[1] <= 2 and bool(data.numeric.all()) and one_height
 
 
-def refit(problem: Problem, trial: Trial) -> Study[Predictor | None]:
+def refit(problem: Problem, trial: Trial) -> Study[AnyPredictor | None]:
     """The setting trained again on every row, the holdout's included; None if that diverges."""
     everything = problem.train.data.all_rows()
-    fits = problem.fits(trial.setting, everything, everything.take(slice(0)), (FINAL,), keep=True)
-    results = yield fits
-    return None if any(result["diverged"] for result in results) else predictor_of(fits, results)
+    found = yield from fitted(problem, trial, everything, everything.take(slice(0)), (FINAL,), True)
+    return None if found.diverged else found.predictor

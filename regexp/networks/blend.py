@@ -1,0 +1,66 @@
+"""A model that folds chose: one predictor or a weighted mean of several, with its intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from regexp.data.rows import Task
+from regexp.networks.predictor import Predictor
+from regexp.statistics import bands
+from regexp.statistics.losses import average
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """`shares` add up to 1. `band` is `bands.fit_band`'s; for a log target, in its logarithm."""
+
+    parts: tuple[Predictor, ...]
+    shares: np.ndarray
+    band: np.ndarray | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.parts[0].task
+
+    def outputs(self, x: np.ndarray) -> np.ndarray:
+        """(rows, outputs) for unscaled inputs."""
+        return average(np.stack([part.outputs(x) for part in self.parts]), self.task, self.shares)
+
+    def interval(self, x: np.ndarray) -> np.ndarray | None:
+        """(2, rows, outputs): the ends of a 95% predictive interval, if the model has one."""
+        return None if self.band is None else self.interval_around(self.outputs(x))
+
+    def interval_around(self, outputs: np.ndarray) -> np.ndarray:
+        assert self.band is not None
+        if self.parts[0].scaler.log_target:
+            return np.exp(bands.interval(self.band, np.log(outputs)))
+        return bands.interval(self.band, outputs)
+
+    def to_module(self) -> nn.Module:
+        return self.parts[0].to_module() if len(self.parts) == 1 else ExportedBlend(self).eval()
+
+
+AnyPredictor = Predictor | Blend
+
+
+class ExportedBlend(nn.Module):
+    """The weighted mean of its `parts`' outputs, or the logits of that of their probabilities."""
+
+    shares: Tensor
+
+    def __init__(self, blend: Blend) -> None:
+        super().__init__()
+        self.task, self.parts = blend.task, nn.ModuleList(p.to_module() for p in blend.parts)
+        self.register_buffer("shares", torch.tensor(blend.shares).view(-1, 1, 1))
+
+    def forward(self, x: Tensor) -> Tensor:
+        z = torch.stack([part(x) for part in self.parts])
+        shares = self.shares.to(z)
+        if self.task == "regression":
+            return (shares * z).sum(0)
+        if self.task == "multiclass":
+            return (z.log_softmax(2) + shares.log()).logsumexp(0)
+        yes, no = ((nn.functional.logsigmoid(s * z) + shares.log()).logsumexp(0) for s in (1, -1))
+        return yes - no
