@@ -102,6 +102,7 @@ class Posterior(Settings):
     moves: Count = 1
     keep: Annotated[Whole, rule("a whole number, 4 or more", ge=4)] = 4
     iterations: Count = 1
+    rounds: Count = 1
 
 
 class Prior(Settings):
