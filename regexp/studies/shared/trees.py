@@ -10,7 +10,9 @@ import numpy as np
 from regexp.data.rows import Rows
 from regexp.runtime.work import Machine, Stack, Tick, pack
 
-MOST_TREES, PATIENCE, RATE = 500, 10, 0.1
+MOST_TREES, PATIENCE = 500, 10
+# Each class of many needs its own trees, so they learn faster. Smaller gains in log loss are none.
+RATE, RATE_FOR_MANY, MANY_CLASSES, LEAST_GAIN = 0.1, 0.25, 5, 1e-3
 # The share that a class gets from trees that never saw it.
 UNSEEN = 1e-4
 
@@ -38,7 +40,7 @@ def _booster(rows: Rows, n_trees: int, stops: bool) -> Any:
 
     kind = HistGradientBoostingClassifier if rows.data.n_classes else HistGradientBoostingRegressor
     return kind(
-        learning_rate=RATE,
+        learning_rate=RATE_FOR_MANY if rows.data.n_classes >= MANY_CLASSES else RATE,
         max_iter=n_trees,
         max_leaf_nodes=int(np.clip(len(rows) // 100, 6, 31)),
         min_samples_leaf=int(np.clip(len(rows) // 100, 5, 20)),
@@ -46,7 +48,7 @@ def _booster(rows: Rows, n_trees: int, stops: bool) -> Any:
         max_features=0.5,
         early_stopping=stops,
         n_iter_no_change=PATIENCE,
-        tol=0,
+        tol=LEAST_GAIN if rows.data.n_classes else 0,
         random_state=0,
     )
 
