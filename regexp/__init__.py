@@ -10,10 +10,12 @@ from regexp.errors import UserError
 
 if TYPE_CHECKING:
     from regexp.api import Run, load, run
+    from regexp.estimators import Classifier, Regressor
 
-__all__ = ["Run", "UserError", "load", "run"]
+__all__ = ["Classifier", "Regressor", "Run", "UserError", "load", "run"]
 # Each is imported when first used, so that the command's help is instant.
-_HOMES = {"Run": "api", "load": "api", "run": "api"}
+_HOMES = dict.fromkeys(("Run", "load", "run"), "api")
+_HOMES |= dict.fromkeys(("Classifier", "Regressor"), "estimators")
 
 
 def __getattr__(name: str) -> Any:
