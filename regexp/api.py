@@ -1,6 +1,7 @@
 """regexp from Python: `run` a command, or `load` a stored run."""
 
 from collections.abc import Mapping
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -79,18 +80,35 @@ class Run(StoredRun):
         """(rows, inputs) for `to_module`: numbers as they are, and indicators for categories."""
         return tables.encode(self.read(inputs, model), self._model(model)[1])
 
-    def predict(self, inputs: Inputs, model: str | None = None) -> pd.DataFrame:
-        """One row for each input row: `prediction`, with `p_<class>`, or `lower` and `upper`."""
+    def predict(
+        self, inputs: Inputs, model: str | None = None, threshold: float | None = None
+    ) -> pd.DataFrame:
+        """One row for each input row: `prediction`, with `p_<class>`, or `lower` and `upper`.
+
+        Of two classes, the second is predicted where its probability is `threshold` or more.
+        """
         from regexp.studies.shared.predictions import prediction_columns
 
         frame, (predictor, schema) = self.read(inputs, model), self._model(model)
         x = self.encode(frame, model)
         columns = prediction_columns(schema, predictor.outputs(x), predictor.interval(x))
+        if threshold is not None:
+            columns["prediction"] = _thresholded(columns, schema, threshold)
         return columns.set_axis(frame.index)
 
     def to_module(self, model: str | None = None) -> "nn.Module":
         """A torch module from encoded inputs to predictions in the target's units, or logits."""
         return self._model(model)[0].to_module()
+
+
+def _thresholded(columns: pd.DataFrame, schema: tables.Schema, threshold: float) -> np.ndarray:
+    if len(schema.classes) != 2:
+        has = f"has {len(schema.classes)}" if schema.classes else "predicts numbers"
+        raise UserError(f"--threshold needs two classes, and this model {has}. Leave it out.")
+    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise UserError(f"--threshold {threshold} must be a probability, from 0 to 1.")
+    first, second = schema.classes
+    return np.where(columns[f"p_{second}"] >= threshold, second, first)
 
 
 def run(

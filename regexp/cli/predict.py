@@ -25,6 +25,12 @@ def _parse(arguments: Sequence[str]) -> Namespace:
         metavar="COLUMN",
         help="carry a column along; may be repeated",
     )
+    add(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="of two classes, predict the second where its probability is P or more",
+    )
     add("--model", metavar="ID", help="another row of results.csv")
     add(
         "--trust-code", action="store_true", help="import the module of your own that the run names"
@@ -47,10 +53,16 @@ def main(arguments: Sequence[str]) -> int:
         _require_harmless(flags.output, [flags.file, *run.files])
     cells = run.read(flags.file, flags.model)
     kept = cells[[find_column(name, cells.columns, "--keep") for name in flags.keep]]
-    predicted = run.predict(cells, flags.model)
+    predicted = run.predict(cells, flags.model, flags.threshold)
     kept = kept.rename(columns={name: f"{name}_input" for name in predicted})
     for note in run.notes(cells, flags.model):
         print(plain(note), file=sys.stderr)
+    if flags.threshold is not None:
+        _, second = (name for name in predicted if name.startswith("p_"))
+        label = second.removeprefix("p_")
+        print(
+            plain(f'Predicting "{label}" where {second} >= {flags.threshold:g}.'), file=sys.stderr
+        )
     text = to_csv(pd.concat([kept, predicted], axis=1))
     if not flags.output:
         write_data(text)
