@@ -10,7 +10,7 @@ from regexp.cli import streams
 from regexp.errors import UserError, suggestion
 from regexp.studies import STUDIES
 
-COMMANDS = (*STUDIES, "show", "predict")
+COMMANDS = (*STUDIES, "show", "list", "predict")
 USAGE = """\
 regexp: which regularizer, how much of it, and what it did to bias and variance.
 
@@ -22,9 +22,10 @@ Usage: regexp COMMAND [-m] [key=value ...]
   bayes      sample the posterior             regexp bayes prior.groups=input
   spectrum   curvature and shrinkage          regexp spectrum alpha=1e-2
   show       print stored results             regexp show --by penalty
+  list       find stored runs                 regexp list
   predict    predict with a run's model       regexp predict latest new.csv -o predictions.csv
 
--m runs every combination of comma-separated values. regexp COMMAND --help lists the keys.
+-m runs every combination of comma-separated values. regexp COMMAND --help explains the keys.
 """
 
 
