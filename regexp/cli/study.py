@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from omegaconf import DictConfig
 
+from regexp.cli.help import help_text
 from regexp.config.composition import Request, as_user_errors, parse
 from regexp.config.hydra_internals import run_hydra
 from regexp.config.overrides import for_hydra
 from regexp.shell import command_text
 
-HYDRA_QUESTIONS = ("help", "hydra_help", "cfg", "info")
+HYDRA_QUESTIONS = ("hydra_help", "cfg", "info")
 
 
 def main(command: str, arguments: Sequence[str]) -> int:
@@ -19,6 +20,9 @@ def main(command: str, arguments: Sequence[str]) -> int:
             run_hydra(command, flags, flags.overrides, _no_task)
         return 0
     request = Request(command, arguments)
+    if flags.help:
+        print(help_text(request))
+        return 0
     if any(getattr(flags, question) for question in HYDRA_QUESTIONS):
         with as_user_errors():
             run_hydra(command, flags, for_hydra(request.words), _no_task)

@@ -14,7 +14,7 @@ from regexp.errors import UserError
 from regexp.settings import keys
 
 SUFFIXES = (".yaml", ".yml")
-PREFIX = "file-"
+PREFIX = "from-file-"
 PACKAGE_HEADER = re.compile(r"^#\s*@package\b", re.MULTILINE)
 
 

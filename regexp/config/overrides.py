@@ -54,6 +54,11 @@ class Grammar:
     def is_group(self, key: str) -> bool:
         return key != "hydra" and (key in self.groups or "/" in key)
 
+    def options(self, group: str) -> list[str]:
+        """Those that can be typed: an experiment's file goes by its path."""
+        known = self.loader.get_group_options(group)
+        return [name for name in known if not name.startswith(experiments.PREFIX)]
+
     def parsed(self, word: str) -> Override:
         if word not in self._parsed:
             (self._parsed[word],) = self.parser.parse_overrides([word])
@@ -91,7 +96,7 @@ class Grammar:
         return f"++{key}={quoting.protected(key, value, multirun)}"
 
     def _dataset(self, name: str) -> str:
-        if name in (known := self.loader.get_group_options("dataset")):
+        if name in (known := self.options("dataset")):
             return name
         if not any(mark in name for mark in "./\\") and not Path(name).exists():
             hint = suggestion(name, known) or f" The built-in ones are {', '.join(known)}."
@@ -110,11 +115,10 @@ class Grammar:
         """
         by_key = {key_of(word): self._axis(word, multirun) for word in words}
         for group in by_key.keys() & set(self.groups) - {"dataset"}:
-            known = self.loader.get_group_options(group)
-            for name in map(value_of, by_key[group]):
-                if name and "/" not in name and name not in known:
-                    named = [each for each in known if not each.startswith(experiments.PREFIX)]
-                    keys.require_option(group, name, named)
+            for word in by_key[group]:
+                name = value_of(word)
+                if name and "/" not in name and not name.startswith(experiments.PREFIX):
+                    keys.require_option(group, name, self.options(group))
         return list(by_key.values())
 
     def length(self, word: str) -> int:

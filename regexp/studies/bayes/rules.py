@@ -17,6 +17,7 @@ WHY = "in bayes, where the prior is the regularizer"
 class Bayes(Rules):
     purpose = "Take the penalty for a prior, and sample the posterior."
     own_keys = ("posterior", "prior")
+    ignored_keys = TRAINING_KEYS
     uses_all_rows = True
 
     def completed(self, config: Config, given: Config, typed: Collection[str]) -> Config:
@@ -33,7 +34,7 @@ class Bayes(Rules):
             yield f"{key} has no meaning {WHY}. Leave it out."
 
     def why_unused(self, job: Job, key: str) -> str | None:
-        if key.partition(".")[0] in TRAINING_KEYS:
+        if key.partition(".")[0] in self.ignored_keys:
             return WHY
         assert job.prior
         if key == "prior.groups" and job.prior.eta != "auto" and job.prior.groups != "shared":

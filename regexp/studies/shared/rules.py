@@ -18,6 +18,8 @@ class Rules:
     purpose = ""
     # Top-level keys that no other command has.
     own_keys: tuple[str, ...] = ()
+    # Top-level keys of all commands that this one has no use for.
+    ignored_keys: tuple[str, ...] = ()
     # Whether folds choose among its settings, which gives it a cv_loss.
     chooses = False
     # Whether it takes derivatives over all rows at once.
