@@ -96,6 +96,7 @@ MEANINGS = {
     "posterior.chains": "independent chains",
     "posterior.warmup": "the draws that tune each chain, and are discarded",
     "posterior.draws": "the draws of each chain",
+    "posterior.rounds": "the most rounds of posterior.draws; chains go on until they agree",
     "posterior.moves": "leapfrog steps or proposals for one draw",
     "posterior.keep": "the draws of each chain that predict",
     "posterior.iterations": "rounds of fitting and of updating the prior",

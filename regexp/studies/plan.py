@@ -11,8 +11,9 @@ import numpy as np
 
 from regexp.data.source import Library
 from regexp.networks.user_code import forget_edited_code, source
+from regexp.runtime.costs import step_seconds
 from regexp.runtime.devices import machine_for, require_device
-from regexp.runtime.packing import group_by, step_seconds
+from regexp.runtime.packing import group_by
 from regexp.runtime.work import Failure, Machine, Study
 from regexp.settings import Job
 from regexp.studies.shared import limits

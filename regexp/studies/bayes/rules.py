@@ -11,6 +11,7 @@ TRAINING_KEYS = (
 )
 # These have a value by default, which bayes leaves aside.
 ALWAYS_SET = ("alpha", "steps")
+MOST_ROUNDS = 3
 WHY = "in bayes, where the prior is the regularizer"
 
 
@@ -21,10 +22,14 @@ class Bayes(Rules):
     uses_all_rows = True
 
     def completed(self, config: Config, given: Config, typed: Collection[str]) -> Config:
-        if config["model"].get("activation") != "auto" or "chains" not in config["posterior"]:
-            return config
-        # Samplers follow a smooth network further. The evidence lets a wide one of them overfit.
-        return config | {"model": config["model"] | {"activation": "tanh"}}
+        model, posterior = dict(config["model"]), dict(config["posterior"])
+        if posterior.get("rounds") == "auto":
+            # Whoever sets the number of draws gets that many.
+            posterior["rounds"] = 1 if "posterior.draws" in typed else MOST_ROUNDS
+        if model.get("activation") == "auto" and "chains" in posterior:
+            # Samplers follow a smooth network further. The evidence lets a wide one overfit.
+            model["activation"] = "tanh"
+        return config | {"model": model, "posterior": posterior}
 
     def contradictions(self, job: Job) -> Iterator[str]:
         given = [name for name in STRENGTHS if name not in ALWAYS_SET and job.uses(name)]
