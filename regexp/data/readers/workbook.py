@@ -8,7 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     MergedCellsNotSupported,
     SheetVisibleEnum,
@@ -46,10 +45,7 @@ def _sheets(path: Path, with_hidden: bool) -> dict[str, Grid]:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
             names = book.sheet_names if with_hidden or not shown else shown
-            grids = {
-                name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=True))
-                for name in names
-            }
+            grids = {name: _unmerged(book, name) for name in names}
     except CalamineError as error:
         raise UserError(
             f"{path.name} is not a workbook that can be opened ({error}). "
@@ -58,14 +54,15 @@ def _sheets(path: Path, with_hidden: bool) -> dict[str, Grid]:
     return {name: [row for row in grid if any(map(_word, row))] for name, grid in grids.items()}
 
 
-def _unmerged(sheet: CalamineSheet) -> Grid:
+def _unmerged(book: CalamineWorkbook, name: str) -> Grid:
     """Each cell of a merged range holds its value, unless that is a title, alone in its row."""
-    grid: Grid = [list(row) for row in sheet.to_python()]
-    first_row, first_column = sheet.start or (0, 0)
     try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         ranges = sheet.merged_cell_ranges
     except MergedCellsNotSupported:  # OpenDocument
-        ranges = []
+        sheet, ranges = book.get_sheet_by_name(name, load_merged_cells=False), []
+    grid: Grid = [list(row) for row in sheet.to_python()]
+    first_row, first_column = sheet.start or (0, 0)
     for (top, left), (bottom, right) in ranges:
         rows, at = grid[top - first_row : bottom - first_row + 1], left - first_column
         if top < first_row or not rows or not 0 <= at < len(rows[0]):
