@@ -10,6 +10,7 @@ import pandas as pd
 TABLES = (
     *("results", "columns", "folds", "history", "predictions", "baselines", "inputs"),
     *("leaderboard", "draws", "polish", "spectrum", "curves", "points", "learning_curve"),
+    *("importance", "calibration", "confusion", "blend"),
 )
 SETTING = (
     *("dataset", "task", "model", "penalty", "schedule", "stopping", "optimizer", "alpha"),
@@ -19,30 +20,23 @@ SETTING = (
 IDENTITY = ("id", "job", "command", "method", "status")
 MEASURES = (
     *("n_train", "n_holdout", "loss", "train_loss", "holdout_loss", "holdout_se", "holdout_rmse"),
-    *("holdout_mae", "holdout_error", "holdout_auc", "cv_loss", "cv_se", "is_min", "is_1se"),
-    *("is_chosen", "resample", "resample_n", "expected_loss", "bias2_plus_noise", "variance"),
-    *(
-        "expected_loss_se",
-        "bias2_se",
-        "variance_se",
-        "bias2",
-        "noise",
-        "variance_data",
-        "variance_seed",
-        "error_bias",
-    ),
+    *("holdout_mae", "holdout_error", "holdout_auc", "holdout_brier", "holdout_average_precision"),
+    *("cv_loss", "cv_se", "is_min", "is_1se", "is_chosen", "resample", "resample_n"),
+    *("expected_loss", "bias2_plus_noise", "variance", "expected_loss_se", "bias2_se"),
+    *("variance_se", "bias2", "noise", "variance_data", "variance_seed", "error_bias"),
     *("error_net_variance", "n_weights", "sparsity", "weight_norm", "steps", "restored_step"),
-    "hessian_trace",
-    *("effective_parameters", "holdout_nll", "coverage95", "sigma", "sigma_standardized", "eta"),
-    *("log_posterior", "log_evidence", "scale_change", "rhat", "ess", "acceptance", "divergences"),
-    "error",
+    *("hessian_trace", "effective_parameters", "holdout_nll", "coverage95", "sigma"),
+    *("sigma_standardized", "eta", "log_posterior", "log_evidence", "scale_change", "rhat", "ess"),
+    *("acceptance", "divergences", "error"),
 )
 RANKING = ("rank", "strength", "reference", "diff", "diff_low", "diff_high", "tied", "reproduce")
 COUNTS = (
     *("ensemble", "max_steps", "n_train", "n_holdout", "resample_n", "n_weights", "steps"),
     *("restored_step", "divergences"),
 )
-NAMES = ("id", "column", "input", "dataset")
+NAMES = ("id", "column", "input", "dataset", "class", "member")
+# Columns that are text in one table, and numbers in another.
+LABELS = {"confusion": ("observed", "predicted")}
 # A leading apostrophe is marked too, so that removing one is always right.
 FORMULA = re.compile(r"['\t\r]|\s*[=+\-@]")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -79,9 +73,9 @@ def to_csv(table: pd.DataFrame) -> str:
     return text if "\r" not in text else safe.to_csv(index=False, lineterminator="\r\n")
 
 
-def read_csv(path: Path | IO[bytes], verbatim: bool = False) -> pd.DataFrame:
+def read_csv(path: Path | IO[bytes], verbatim: bool = False, name: str = "") -> pd.DataFrame:
     """Only an empty cell is a gap: a class may be called NA. `verbatim` leaves every cell text."""
-    kinds = str if verbatim else dict.fromkeys(NAMES, str)
+    kinds = str if verbatim else dict.fromkeys((*NAMES, *LABELS.get(name, ())), str)
     table = pd.read_csv(
         path,
         dtype=kinds,

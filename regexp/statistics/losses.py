@@ -36,7 +36,7 @@ def average(outputs: np.ndarray, task: str, shares: np.ndarray | None = None) ->
     [[0.0]]
     """
     if len(outputs) == 1 or task == "regression":
-        return np.average(outputs, axis=0, weights=shares)
+        return outputs.mean(0) if shares is None else (outputs.T * shares).T.sum(0)
     shares = np.full(len(outputs), 1 / len(outputs)) if shares is None else shares
     pooled = log_sum_exp((log_probabilities(outputs).T + np.log(shares)).T, axis=0)
     return pooled[..., 1:] - pooled[..., :1] if task == "binary" else pooled
@@ -49,13 +49,34 @@ def row_losses(outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
     return -log_probabilities(outputs)[..., np.arange(len(y)), y]
 
 
+def brier_scores(z: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(rows,): Σ (p − [y is that class])² over the classes, or of two, for the second alone."""
+    chances = np.exp(log_probabilities(z))
+    squares = np.square(chances - (y[:, None] == np.arange(chances.shape[1])))
+    return squares[:, 1] if z.shape[-1] == 1 else squares.sum(1)
+
+
+def _ranked(z: np.ndarray, y: np.ndarray, weights: np.ndarray, label: int) -> list[np.ndarray]:
+    """The weights of the rows inside a class and outside it, at each of its scores, rising."""
+    scores = log_probabilities(z) if z.shape[-1] > 1 else np.concatenate([-z, z], axis=-1)
+    _, rank = np.unique(scores[:, label], return_inverse=True)
+    return [np.bincount(rank, np.where(side, weights, 0)) for side in (y == label, y != label)]
+
+
 def area_under_curve(z: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
     """The chance that a row of a class outranks a row of another; for many classes, their mean."""
-    scores = log_probabilities(z) if z.shape[-1] > 1 else np.concatenate([-z, z], axis=-1)
     areas = []
     for label in np.unique(y):
-        _, rank = np.unique(scores[:, label], return_inverse=True)
-        inside, outside = (np.bincount(rank, weights * side) for side in (y == label, y != label))
+        inside, outside = _ranked(z, y, weights, label)
         if pairs := inside.sum() * outside.sum():
             areas.append(inside @ (outside.cumsum() - outside / 2) / pairs)
     return float(np.mean(areas)) if areas else np.nan
+
+
+def average_precision(z: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    """The mean precision at the scores of a class's rows: the second class, or the mean of many."""
+    means = []
+    for label in np.unique(y[y == 1] if z.shape[-1] == 1 else y):
+        inside, outside = (side[::-1] for side in _ranked(z, y, weights, label))
+        means.append(np.average(inside.cumsum() / (inside + outside).cumsum(), weights=inside))
+    return float(np.mean(means)) if means else np.nan

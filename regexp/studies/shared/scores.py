@@ -8,7 +8,12 @@ import numpy as np
 from regexp.networks.blend import AnyPredictor, Blend
 from regexp.networks.predictor import Predictor
 from regexp.settings import STRENGTHS
-from regexp.statistics.losses import area_under_curve, predicted_classes
+from regexp.statistics.losses import (
+    area_under_curve,
+    average_precision,
+    brier_scores,
+    predicted_classes,
+)
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.trial import Trial
 
@@ -69,6 +74,8 @@ def holdout_columns(problem: Problem, outputs: np.ndarray) -> Row:
     return row | {
         "holdout_error": design.mean(predicted_classes(outputs) != y),
         "holdout_auc": area_under_curve(outputs, y, design.weights),
+        "holdout_brier": design.mean(brier_scores(outputs, y)),
+        "holdout_average_precision": average_precision(outputs, y, design.weights),
     }
 
 
