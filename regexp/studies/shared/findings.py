@@ -9,9 +9,10 @@ import pandas as pd
 from regexp.data.rows import digest
 from regexp.networks.blend import AnyPredictor
 from regexp.runtime.work import Study, together
-from regexp.studies.shared import details, grids, scores
+from regexp.studies.shared import classes, details, grids, scores
 from regexp.studies.shared.baselines import Baseline
 from regexp.studies.shared.cautions import cautions
+from regexp.studies.shared.importance import importance
 from regexp.studies.shared.learning_curve import learning_curve
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.trial import Trial, drawable, refit
@@ -67,7 +68,11 @@ def conclude(
         "inputs": table_of(details.inputs, trials),
         "predictions": table_of(details.predictions, featured),
         "baselines": table_of(lambda _, trial: _against(problem, trial, baselines), featured),
+        "importance": table_of(importance, featured),
     }
+    if problem.task != "regression":
+        tables["calibration"] = table_of(classes.calibration, featured)
+        tables["confusion"] = table_of(classes.confusion, featured)
     if problem.scheme == "curve":
         curves = yield from together([learning_curve(problem, trial) for trial in featured])
         by_trial = dict(zip(featured, curves, strict=True))
