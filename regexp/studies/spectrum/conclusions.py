@@ -9,7 +9,8 @@ from regexp.wording import amount, number, setting
 
 def answer(job: JobResults) -> Iterator[str]:
     rows = job.sound
-    if len(rows) > 1:
+    traces = rows["hessian_trace"].map(amount)
+    if traces.nunique() > 1:
         first, last = (
             f"{amount(row['hessian_trace'])} at {setting(row, varying(rows))}"
             for row in (rows.iloc[0], rows.iloc[-1])

@@ -42,7 +42,7 @@ STYLE: dict[Any, Any] = {
 }
 LETTER_INCHES = 0.07
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-PANEL_INCHES, MARGIN_INCHES = (3.6, 2.7), (0.8, 0.55, 0.25, 0.35)
+PANEL_INCHES, MARGIN_INCHES = (3.6, 2.7), (0.8, 0.55, 0.25, 0.42)
 
 
 @dataclass(frozen=True)

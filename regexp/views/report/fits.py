@@ -1,5 +1,6 @@
 """Figures of single fits: how they learned, and their shape over one or two inputs."""
 
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -11,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from regexp.results.manifest import DataRecord
-from regexp.results.merged import Merged, varying
+from regexp.results.merged import Merged, independent, varying
+from regexp.results.tables import SETTING
 from regexp.studies.conclusions import suited_to
 from regexp.views.report.canvas import (
     BLUE,
@@ -33,6 +35,7 @@ HISTORY = {
     "holdout_loss": ("holdout", ORANGE, "--"),
     "stopping_loss": ("stopping set", GREEN, ":"),
 }
+TITLE_LETTERS = 42
 BAND = ("lower", "upper")
 STYLES: dict[str, dict[str, Any]] = {
     "replicate": {"color": SKY, "linewidth": 0.7, "linestyle": "-"},
@@ -52,10 +55,14 @@ def _few(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _title(row: pd.Series, rows: pd.DataFrame) -> str:
-    if rows["method"].nunique() > 1:
-        return setting(row, ["method"])
-    words = setting(row, varying(rows))[:52]
-    return f"{words} (chosen)" if row["is_min"] is True and row["is_chosen"] is True else words
+    """What tells a panel from the others, on two lines at most."""
+    keys = varying(rows)
+    if rows["method"].nunique() > 1:  # Then the rest of the setting follows from the method.
+        keys = [key for key in keys if key not in SETTING or key in ("dataset", "seed")]
+    words = setting(row, independent(rows, keys))
+    if row["is_min"] is True and row["is_chosen"] is True and "method" not in keys:
+        words += " (chosen)"
+    return textwrap.fill(words, TITLE_LETTERS, max_lines=2, placeholder=" …")
 
 
 def learning(merged: Merged, rows: pd.DataFrame) -> Figure:
