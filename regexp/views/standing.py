@@ -28,7 +28,7 @@ class Standing(Enum):
 
 NOTHING_LEARNED = {
     Standing.SAME: "The model is in effect the constant: nothing was learned.",
-    Standing.UNCLEAR: "The model is no better than the constant, within noise: nothing was learned.",
+    Standing.UNCLEAR: "Within noise, it is no better than the constant: nothing was learned.",
     Standing.WORSE: "The model is worse than the constant: nothing was learned.",
 }
 
