@@ -24,7 +24,7 @@ def test_importance_is_twice_the_variance_that_a_column_explains(run):
     assert (found["importance_se"] < 0.3).all()
 
 
-@pytest.mark.parametrize("classes", [["no", "yes"], ["007", "1.50", "x"]])
+@pytest.mark.parametrize("classes", [["no", "yes"], ["007", "10.50", "x"]])
 def test_the_scores_and_tables_for_classes_are_scikit_learns(run, classes):
     table = houses(400).assign(weight=[1, 2] * 200)
     noisy = table.pop("price") + np.random.default_rng(0).normal(0, 80, 400)
