@@ -16,6 +16,8 @@ from regexp.networks.kernels.code import TYPES, Code, Index, Whole
 
 # A tensor, or a vector.
 Values = Any
+# From here on, tanh rounds to 1 in float32.
+TANH_END = 8.5
 
 
 class Vector:
@@ -111,6 +113,9 @@ class Vector:
         return above / (above + below)
 
     def tanh(self) -> "Vector":
+        if self.code.dtype == torch.float32:
+            x, (odd, even) = self.clamp(-TANH_END, TANH_END), _tanh_terms()
+            return x * _polynomial(x * x, odd) / _polynomial(x * x, even)
         above, below = (self + self)._exp_as_ratio()
         return (above - below) / (above + below)
 
@@ -128,6 +133,15 @@ class Vector:
         terms = _erfc_terms(8 if self.code.dtype == torch.float32 else 20)
         size = 1 - (-x * x).exp() * _polynomial(9 / (x + 3) - 2, terms)
         return (-size).where(self < 0, size)
+
+
+@cache
+def _tanh_terms() -> tuple[list[float], list[float]]:
+    """tanh x ≈ x·P(x²)/Q(x²), of degree 4, through nine points placed so that it errs by 5e-8."""
+    x = TANH_END * np.sin(np.pi / 2 * np.linspace(0.02, 0.9, 9) ** 1.4)
+    powers, ratios = np.vander(x * x, 5, increasing=True), np.tanh(x) / x
+    terms = np.linalg.solve(np.hstack([powers, -ratios[:, None] * powers[:, 1:]]), ratios).tolist()
+    return terms[:5], [1, *terms[5:]]
 
 
 @cache
