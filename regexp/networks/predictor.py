@@ -1,7 +1,9 @@
 """A trained model: scaling, then one network or the average of several."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -16,7 +18,8 @@ from regexp.networks.modules import tensors_of
 from regexp.settings import Model
 from regexp.statistics.losses import average
 
-PIECE_CELLS = 2**20
+PIECE_CELLS = 2**19
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +42,30 @@ class Predictor:
         size = max(1, PIECE_CELLS // max(self.scaler.n_inputs, n_values))
         return [x[start : start + size] for start in range(0, max(len(x), 1), size)]
 
+    def by_pieces(self, function: Callable[[np.ndarray], T], x: np.ndarray) -> list[T]:
+        """The function of each piece, on as many threads as torch may use."""
+        pieces = self.pieces(x)
+        if len(pieces) == 1 or torch.get_num_threads() == 1 or not self.architecture.layers:
+            return [function(piece) for piece in pieces]
+        first = function(pieces[0])  # Compiles, once.
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            return [first, *pool.map(function, pieces[1:])]
+
     def members(self, x: np.ndarray) -> np.ndarray:
         """(networks, rows, outputs), in the target's units or as logits."""
         return outputs(self.architecture, torch.tensor(self.theta), self.scaler, [x], self.task)
 
     def outputs(self, x: np.ndarray) -> np.ndarray:
         """(rows, outputs) for unscaled inputs."""
-        return np.concatenate([average(self.members(part), self.task) for part in self.pieces(x)])
+        return np.concatenate(
+            self.by_pieces(lambda part: average(self.members(part), self.task), x)
+        )
+
+    def predictions(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """The outputs and, if the model has one, their 95% interval: (2, rows, outputs)."""
+        return self.outputs(x), None
 
     def interval(self, x: np.ndarray) -> np.ndarray | None:
-        """(2, rows, outputs): the ends of a 95% predictive interval, if the model has one."""
         return None
 
     def to_module(self) -> nn.Module:

@@ -7,6 +7,7 @@ import torch
 
 from regexp.data.randomness import stream
 from regexp.networks.derivatives import jacobians
+from regexp.networks.evaluation import scaled_outputs
 from regexp.networks.predictor import Predictor
 from regexp.statistics import mixtures
 
@@ -45,15 +46,22 @@ class Predictive(Predictor):
         variance = np.square(self.sigma)[:, None, None]
         if self.root is not None and len(x):
             variance = variance + np.square(self._slopes(x, self.root)).sum(2)
-        return self.scaler.targets(self.members(x)), np.sqrt(variance)
+        means = scaled_outputs(self.architecture, torch.tensor(self.theta), self.scaler, [x])
+        return means, np.sqrt(variance)
+
+    def _mean_and_ends(self, x: np.ndarray) -> np.ndarray:
+        means, deviations = self._components(x)
+        ends = self.scaler.outputs(mixtures.quantiles(means, deviations, (0.025, 0.975)))
+        return np.stack([self.scaler.outputs(means).mean(0), *ends])
+
+    def predictions(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        if self.task != "regression":
+            return super().predictions(x)
+        mean, *ends = np.concatenate(self.by_pieces(self._mean_and_ends, x), axis=1)
+        return mean, np.stack(ends)
 
     def interval(self, x: np.ndarray) -> np.ndarray | None:
-        if self.task != "regression":
-            return None
-        parts = [
-            mixtures.quantiles(*self._components(part), (0.025, 0.975)) for part in self.pieces(x)
-        ]
-        return self.scaler.outputs(np.concatenate(parts, axis=1))
+        return self.predictions(x)[1] if self.task == "regression" else None
 
     def assess(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each row: −ln p(y), in the target's units, and the share of y inside the interval."""
