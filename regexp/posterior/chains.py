@@ -1,7 +1,8 @@
 """Markov chains as members of stacks: Gibbs draws of the scales, then a move of the weights."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 import torch
@@ -11,44 +12,130 @@ from regexp.posterior.energy import Energy, compile_passes
 from regexp.posterior.joint import Joint, Scales
 from regexp.posterior.samplers import SAMPLERS, Point, Sampler
 from regexp.runtime.packing import group_by, stack_key, stacks
-from regexp.runtime.work import Arrays, Machine, Stack, Tick, pack
+from regexp.runtime.work import Machine, Stack, Tick, pack
 from regexp.settings import Posterior, Prior
 from regexp.training.fit import Fit
 
 
+class Sampled(TypedDict):
+    """What a chain gives.
+
+    For each kept draw: its number, the weights, σ², η² by group, and the density. The same with
+    `best_` is the draw of highest density, kept or not. `acceptance` and `divergences` are over all
+    draws. The last three are what it takes to go on.
+    """
+
+    draw: np.ndarray
+    theta: np.ndarray
+    noise: np.ndarray
+    prior: np.ndarray
+    log_posterior: np.ndarray
+    best_theta: np.ndarray
+    best_noise: np.ndarray
+    best_prior: np.ndarray
+    best_log_posterior: np.ndarray
+    acceptance: np.ndarray
+    divergences: np.ndarray
+    last_theta: np.ndarray
+    stiffness: np.ndarray
+    log_step: np.ndarray
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What warm-up learned, as float64 bytes to stay hashable."""
+
+    stiffness: bytes
+    log_step: bytes
+
+
 @dataclass(frozen=True)
 class Chain:
-    """`fit` gives the network, the rows, the seed and the start.
-
-    The result has, for the kept draws: `draw`, `theta`, `noise` (σ²), `prior` (η² by group) and
-    `log_posterior`. The same with `best_` is the draw of highest density, kept or not. Over all
-    draws: `acceptance` and `divergences`.
-    """
+    """`fit` gives the network, the rows, the seed and the start. With a `tuning`, no warm-up."""
 
     fit: Fit
     prior: Prior
     posterior: Posterior
+    first_draw: int = 0
+    tuning: Tuning | None = None
+
+    def continued(self, sampled: Sampled) -> "Chain":
+        """As many draws again, from where this chain ended.
+
+        The scales may have drifted since warm-up, so the steps are corrected once, between rounds.
+        """
+        excess = sampled["acceptance"] - SAMPLERS[self.posterior.name].target
+        start, stiffness, log_step = (
+            values.astype(float).tobytes()
+            for values in (
+                sampled["last_theta"],
+                sampled["stiffness"],
+                sampled["log_step"] + excess / 2,
+            )
+        )
+        return replace(
+            self,
+            fit=replace(self.fit, start=start),
+            first_draw=self.first_draw + self.posterior.draws,
+            tuning=Tuning(stiffness, log_step),
+        )
+
+
+def joined(rounds: Sequence[Sampled]) -> Sampled:
+    """A chain's rounds as one, thinned evenly to as many draws as each of them kept."""
+    best = max(rounds, key=lambda each: float(each["best_log_posterior"]))
+    whole = rounds[-1].copy()
+    for name in ("draw", "theta", "noise", "prior", "log_posterior"):
+        whole[name] = np.concatenate([each[name] for each in rounds])[:: len(rounds)]
+    for name in ("best_theta", "best_noise", "best_prior", "best_log_posterior"):
+        whole[name] = best[name]
+    whole["acceptance"] = np.mean([each["acceptance"] for each in rounds])
+    whole["divergences"] = np.sum([each["divergences"] for each in rounds])
+    return whole
+
+
+class Draw(NamedTuple):
+    number: int
+    theta: np.ndarray
+    scales: Scales
+    log_posterior: float
 
 
 class Record:
-    """One chain's thinned draws and its best one."""
+    """One chain's thinned draws and its best one, and how its moves fared."""
 
-    def __init__(self, posterior: Posterior) -> None:
-        self.every = -(-posterior.draws // posterior.keep)
-        self.kept: list[dict[str, np.ndarray]] = []
-        self.best: dict[str, np.ndarray] = {}
+    def __init__(self, chain: Chain) -> None:
+        self.first, self.n_draws = chain.first_draw, chain.posterior.draws
+        self.every = -(-self.n_draws // chain.posterior.keep)
+        self.kept: list[Draw] = []
+        self.acceptance, self.divergences = 0.0, 0
 
-    def add_(self, draw: int, theta: np.ndarray, scales: Scales, density: float) -> None:
-        values = {"draw": draw, "theta": theta, **vars(scales), "log_posterior": density}
-        entry = {name: np.array(value) for name, value in values.items()}
-        if draw % self.every == 0:
-            self.kept.append(entry)
-        if not self.best or density > self.best["log_posterior"]:
-            self.best = entry
+    def add_(self, draw: Draw, acceptance: float, divergent: bool) -> None:
+        if not self.kept or draw.log_posterior > self.best.log_posterior:
+            self.best: Draw = draw
+        if (draw.number - self.first) % self.every == 0:
+            self.kept.append(draw)
+        self.last = draw
+        self.acceptance += acceptance / self.n_draws
+        self.divergences += int(divergent)
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        kept = {name: np.stack([entry[name] for entry in self.kept]) for name in self.best}
-        return kept | {f"best_{name}": value for name, value in self.best.items()}
+    def result(self, stiffness: np.ndarray, log_step: np.ndarray) -> Sampled:
+        return Sampled(
+            draw=np.array([draw.number for draw in self.kept]),
+            theta=np.array([draw.theta for draw in self.kept]),
+            noise=np.array([draw.scales.noise for draw in self.kept]),
+            prior=np.array([draw.scales.prior for draw in self.kept]),
+            log_posterior=np.array([draw.log_posterior for draw in self.kept]),
+            best_theta=self.best.theta,
+            best_noise=np.array(self.best.scales.noise),
+            best_prior=self.best.scales.prior,
+            best_log_posterior=np.array(self.best.log_posterior),
+            acceptance=np.array(self.acceptance),
+            divergences=np.array(self.divergences),
+            last_theta=self.last.theta,
+            stiffness=stiffness,
+            log_step=log_step,
+        )
 
 
 def _block_stiffness(energy: Energy, sampler: Sampler, theta: Tensor) -> Tensor:
@@ -62,17 +149,26 @@ def _block_stiffness(energy: Energy, sampler: Sampler, theta: Tensor) -> Tensor:
     return stiffness
 
 
+def _from_bytes(parts: Iterable[bytes]) -> np.ndarray:
+    return np.stack([np.frombuffer(part) for part in parts])
+
+
 @torch.no_grad()
-def sample(groups: Sequence[Sequence[Chain]], device: str, tick: Tick) -> list[Arrays]:
+def sample(groups: Sequence[Sequence[Chain]], device: str, tick: Tick) -> list[Sampled]:
     chains = [chain for group in groups for chain in group]
     settings, dtype = chains[0].posterior, chains[0].fit.recipe.weight_dtype
-    joints, rngs = [Joint(c.fit, c.prior) for c in chains], [c.fit.random("chain") for c in chains]
+    joints = [Joint(chain.fit, chain.prior) for chain in chains]
+    rngs = [chain.fit.random(f"chain from draw {chain.first_draw}") for chain in chains]
     theta = torch.stack([chain.fit.initial() for chain in chains]).to(device, dtype)
     energy = Energy([group[0].fit for group in groups], theta)
     sampler = SAMPLERS[settings.name](energy, rngs, settings.moves)
-    point, stiffness = Point(theta, energy.misfit()), _block_stiffness(energy, sampler, theta)
-    records, totals = [Record(settings) for _ in chains], np.zeros((2, len(chains)))
-    for draw in range(-settings.warmup, settings.draws):
+    if tunings := [chain.tuning for chain in chains if chain.tuning]:
+        sampler.log_step = _from_bytes(tuning.log_step for tuning in tunings)
+        n_warmup, stiffness = 0, theta.new_tensor(_from_bytes(t.stiffness for t in tunings))
+    else:
+        n_warmup, stiffness = settings.warmup, _block_stiffness(energy, sampler, theta)
+    point, records = Point(theta, energy.misfit()), [Record(chain) for chain in chains]
+    for draw in range(-n_warmup, settings.draws):
         states = zip(joints, *(part.cpu().numpy() for part in point), rngs, strict=True)
         scales = [
             joint.scales(own.astype(float), misfit, rng) for joint, own, misfit, rng in states
@@ -82,20 +178,16 @@ def sample(groups: Sequence[Sequence[Chain]], device: str, tick: Tick) -> list[A
             stiffness.lerp_(_block_stiffness(energy, sampler, point.theta), 0.1)
         # The widths depend on the scales and not on the weights, which keeps the move reversible.
         curvature = energy.gain[:, None].to(dtype) * stiffness + energy.precision
-        widths = curvature.clamp(min=1e-4).rsqrt()
-        learning = 0.03 + 0.7 * (draw / settings.warmup) ** 2 if draw < 0 else 0
-        point = sampler.move(point, widths, learning)
+        learning = 0.03 + 0.7 * (draw / n_warmup) ** 2 if draw < 0 else 0
+        point = sampler.move(point, curvature.clamp(min=1e-4).rsqrt(), learning)
         if draw >= 0:
-            totals += sampler.acceptance / settings.draws, sampler.divergent
             for at, (own, misfit) in enumerate(zip(*(p.cpu().numpy() for p in point), strict=True)):
-                records[at].add_(
-                    draw, own, scales[at], joints[at].log_density(own, misfit, scales[at])
-                )
-        tick((settings.warmup + draw + 1) / (settings.warmup + settings.draws))
-    return [
-        record.arrays() | {"acceptance": np.array(rate), "divergences": np.array(int(count))}
-        for record, rate, count in zip(records, *totals, strict=True)
-    ]
+                density = joints[at].log_density(own, misfit, scales[at])
+                made = Draw(chains[at].first_draw + draw, own.copy(), scales[at], density)
+                records[at].add_(made, sampler.acceptance[at], sampler.divergent[at])
+        tick((n_warmup + draw + 1) / (n_warmup + settings.draws))
+    ends = zip(records, stiffness.cpu().numpy(), sampler.log_step, strict=True)
+    return [record.result(*tuning) for record, *tuning in ends]
 
 
 def _compile(chain: Chain) -> None:
@@ -103,7 +195,7 @@ def _compile(chain: Chain) -> None:
 
 
 def _family(chain: Chain) -> Hashable:
-    return stack_key(chain.fit), chain.posterior
+    return stack_key(chain.fit), chain.posterior, chain.tuning is None
 
 
 @pack.register

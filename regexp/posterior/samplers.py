@@ -32,6 +32,8 @@ class Sampler(ABC):
     """After `move`, `acceptance` and `divergent` describe it, for each chain."""
 
     target: float
+    # (chains, blocks of weights): the logarithms of the factors on the widths.
+    log_step: np.ndarray
 
     def __init__(self, energy: Energy, rngs: Sequence[Rng], n_moves: int) -> None:
         self.energy, self.rngs, self.n_moves = energy, rngs, n_moves
@@ -68,7 +70,7 @@ class Hamiltonian(Sampler):
 
     def __init__(self, energy: Energy, rngs: Sequence[Rng], n_moves: int) -> None:
         super().__init__(energy, rngs, n_moves)
-        self.log_step = np.full(len(rngs), -3.0)
+        self.log_step = np.full((len(rngs), 1), -3.0)
         weights = energy.networks.weights
         self.step, self.momentum = torch.empty_like(weights), torch.empty_like(weights)
         self.leap_ = fused(partial(_leap_, energy, self.step, self.momentum), weights)
@@ -80,9 +82,11 @@ class Hamiltonian(Sampler):
 
     def move(self, point: Point, widths: Tensor, learning: float) -> Point:
         energy = self.energy
-        size = self.draw(lambda rng: rng.uniform(0.6, 1)) * widths.new_tensor(np.exp(self.log_step))
+        size = self.draw(lambda rng: rng.uniform(0.6, 1, 1)) * widths.new_tensor(
+            np.exp(self.log_step)
+        )
         start = self.draw(lambda rng: rng.standard_normal(widths.shape[1]))
-        self.step.copy_(size[:, None] * widths)
+        self.step.copy_(size * widths)
         energy.place_(point.theta)
         energy.differentiate_()
         # Half a kick back, so that the first leap's whole kick makes the half that is due.
@@ -93,7 +97,7 @@ class Hamiltonian(Sampler):
         proposal = Point(energy.networks.weights, energy.misfit())
         point, rise = self.decide(point, proposal, kinetic)
         self.acceptance, self.divergent = np.exp(-rise.clip(0)), rise > DIVERGENT_ERROR
-        self.log_step += learning * (self.acceptance - self.target)
+        self.log_step[:, 0] += learning * (self.acceptance - self.target)
         return point
 
 
@@ -105,21 +109,23 @@ class RandomWalk(Sampler):
     def __init__(self, energy: Energy, rngs: Sequence[Rng], n_moves: int) -> None:
         super().__init__(energy, rngs, n_moves)
         n_blocks = -(-energy.networks.architecture.n_parameters // BLOCK_SIZE)
-        self.log_step, self.block = np.full((n_blocks, len(rngs)), -0.5), 0
+        self.log_step, self.block = np.full((len(rngs), n_blocks), -0.5), 0
 
     def move(self, point: Point, widths: Tensor, learning: float) -> Point:
         chances = []
         noises = self.draw(lambda rng: rng.standard_normal((self.n_moves, BLOCK_SIZE)))
         for noise in noises.unbind(1):
-            self.block = (self.block + 1) % len(self.log_step)
+            self.block = (self.block + 1) % self.log_step.shape[1]
             span = slice(self.block * BLOCK_SIZE, (self.block + 1) * BLOCK_SIZE)
             theta = point.theta.clone()
-            step = widths[:, span] * widths.new_tensor(np.exp(self.log_step[self.block]))[:, None]
+            step = (
+                widths[:, span] * widths.new_tensor(np.exp(self.log_step[:, self.block]))[:, None]
+            )
             theta[:, span].addcmul_(step, noise[:, : step.shape[1]])
             self.energy.place_(theta)
             point, rise = self.decide(point, Point(theta, self.energy.misfit()))
             chances.append(np.exp(-rise.clip(0)))
-            self.log_step[self.block] += learning * (chances[-1] - self.target)
+            self.log_step[:, self.block] += learning * (chances[-1] - self.target)
         self.acceptance = np.mean(chances, axis=0)
         return point
 

@@ -8,7 +8,6 @@ from math import ceil
 from typing import Any, TypeVar
 
 from regexp.runtime.costs import Seconds, data_bytes, stack_seconds, step_bytes
-from regexp.runtime.costs import step_seconds as step_seconds
 from regexp.runtime.work import Machine, Stack, Tick, pack
 from regexp.training.fit import Fit
 from regexp.training.loop import compile_for, train

@@ -10,6 +10,7 @@ from support import compute, make_fit, make_rows, ridge, saved
 from regexp.posterior.chains import Chain
 from regexp.posterior.joint import ETA_PRIOR, SIGMA_PRIOR
 from regexp.posterior.laplace import Laplace
+from regexp.posterior.samplers import SAMPLERS
 from regexp.settings import Posterior, Prior
 from regexp.statistics.diagnostics import ess
 
@@ -62,6 +63,19 @@ def test_the_gibbs_steps_match_quadrature_over_both_scales(name):
     draws = sampled(name, LEARNED)
     assert_mean(np.log(draws["noise"]), np.average(logs[0], weights=np.exp(density)))
     assert_mean(np.log(draws["prior"][..., 0]), np.average(logs[1], weights=np.exp(density)))
+
+
+@pytest.mark.parametrize("name", ["hmc", "metropolis"])
+def test_a_continued_chain_keeps_its_tuning_and_its_target(name):
+    settings = Posterior(name=name, draws=150, warmup=80, moves=6, keep=150)
+    chains = [Chain(make_fit(ROWS, seed=seed), FIXED, settings) for seed in range(8)]
+    later = compute(*map(Chain.continued, chains, compute(*chains)))
+    assert list(later[0]["draw"]) == list(range(150, 300))
+    acceptance = np.mean([chain["acceptance"] for chain in later])
+    assert acceptance == pytest.approx(SAMPLERS[name].target, abs=0.05)
+    mean, covariance, _ = gaussian()
+    centred = np.stack([chain["theta"][:, 0] for chain in later]) - mean[0]
+    assert_mean(centred**2, covariance[0, 0])
 
 
 def test_for_two_classes_the_draws_match_quadrature():

@@ -79,3 +79,11 @@ def test_only_the_samplers_get_tanh_units_by_default(run):
     words = f"{BRIEF} -m posterior=hmc,laplace posterior.iterations=1"
     models = [job["config"]["model"] for job in run(words).jobs.values()]
     assert [model["activation"] for model in models] == ["tanh", "relu"]
+
+
+def test_chains_go_on_until_they_agree_or_their_rounds_are_spent(run):
+    spent = run(f"{BRIEF} posterior.rounds=3")
+    assert list(spent.table("draws")["draw"]) == list(range(0, 24, 3)) * 2
+    easy = run("bayes model=linear posterior.draws=100 posterior.moves=8 posterior.rounds=9")
+    assert easy.results["rhat"][0] <= 1.05
+    assert easy.table("draws")["draw"].max() < 300

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from regexp.data.rows import Rows
-from regexp.posterior.chains import Chain
+from regexp.posterior.chains import Chain, Sampled, joined
 from regexp.posterior.joint import Joint, Scales
 from regexp.posterior.laplace import Laplace
 from regexp.posterior.polish import GRID, Polish
 from regexp.posterior.predictive import Predictive
 from regexp.runtime.work import Arrays, Study
 from regexp.settings import Optimizer, Penalty, Posterior, Prior
+from regexp.statistics.diagnostics import ess, rhat
+from regexp.statistics.losses import log_probabilities
 from regexp.studies.shared import defaults
 from regexp.studies.shared.problem import Problem
 from regexp.training.fit import Fit, Recipe, Strengths
@@ -21,6 +23,16 @@ from regexp.training.fit import Fit, Recipe, Strengths
 # Chains start from a short fit under a mild penalty, given as λ.
 START_STEPS, START_LAMBDA = 1000, 0.3
 POLISH_STEPS, REFIT_STEPS = 300, 100
+# Chains go on until their diagnostics, on this many fitted values, are this good.
+DIAGNOSED_VALUES, GOOD_RHAT, GOOD_ESS = 40, 1.05, 100
+
+
+@dataclass(frozen=True)
+class Mixing:
+    """The worst R-hat and ESS among some fitted values and ln σ. Weights are not identified."""
+
+    rhat: float
+    ess: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +48,9 @@ class Inference:
 
     fit: Fit
     estimates: dict[str, Estimate]
-    chains: Sequence[Arrays] = ()
+    chains: Sequence[Sampled] = ()
     polish: list[tuple[float, Arrays]] = field(default_factory=list)
+    mixing: Mixing | None = None
 
 
 def settings(problem: Problem) -> tuple[Posterior, Prior]:
@@ -64,11 +77,36 @@ def infer(problem: Problem, rows: Rows, seed: tuple[int, ...]) -> Study[Inferenc
         (found,) = yield [Laplace(fit, prior, posterior.iterations)]
         return _from_gaussian(fit, found)
     n_gradients = (posterior.warmup + posterior.draws) * posterior.moves
-    chains = yield [
+    chains = [
         Chain(_on_all_rows(fit, start["theta"], steps=n_gradients), prior, posterior)
         for fit, start in zip(fits, starts, strict=True)
     ]
-    return (yield from _from_draws(fits[0], prior, chains))
+    sampled, mixing = yield from _until_they_agree(chains)
+    return replace((yield from _from_draws(fits[0], prior, sampled)), mixing=mixing)
+
+
+def _until_they_agree(chains: Sequence[Chain]) -> Study[tuple[list[Sampled], Mixing]]:
+    rounds: list[Sequence[Sampled]] = []
+    while True:
+        rounds.append((yield chains))
+        sampled = [joined(own) for own in zip(*rounds, strict=True)]
+        mixing = _mixing(chains[0].fit, sampled)
+        agree = mixing.rhat <= GOOD_RHAT and mixing.ess >= GOOD_ESS
+        if agree or len(rounds) == chains[0].posterior.rounds:
+            return sampled, mixing
+        chains = [chain.continued(last) for chain, last in zip(chains, rounds[-1], strict=True)]
+
+
+def _mixing(fit: Fit, chains: Sequence[Sampled]) -> Mixing:
+    noise, data = np.stack([chain["noise"] for chain in chains]), fit.train.data
+    theta = np.concatenate([chain["theta"] for chain in chains])
+    rows = fit.train.thinned(max(4, DIAGNOSED_VALUES // data.n_outputs))
+    values = _predictor(fit, theta, noise.ravel()).members(rows.x)
+    values = log_probabilities(values) if data.task == "multiclass" else values
+    traces = list(np.moveaxis(values.reshape(*noise.shape, -1), 2, 0))
+    if np.ptp(noise):
+        traces.append(np.log(noise))
+    return Mixing(max(map(rhat, traces)), min(map(ess, traces)))
 
 
 def _on_all_rows(fit: Fit, theta: np.ndarray, **changes: Any) -> Fit:
@@ -107,7 +145,7 @@ def _from_gaussian(fit: Fit, found: Arrays) -> Inference:
     )
 
 
-def _from_draws(fit: Fit, prior: Prior, chains: Sequence[Arrays]) -> Study[Inference]:
+def _from_draws(fit: Fit, prior: Prior, chains: Sequence[Sampled]) -> Study[Inference]:
     best = max(chains, key=lambda chain: float(chain["best_log_posterior"]))
     scales = Scales(float(best["best_noise"]), best["best_prior"])
     grid = [scales.noise * factor for factor in (GRID if Joint(fit, prior).learns_noise else (1,))]
@@ -115,14 +153,14 @@ def _from_draws(fit: Fit, prior: Prior, chains: Sequence[Arrays]) -> Study[Infer
     modes = yield [Polish(start, prior, noise, tuple(scales.prior.tolist())) for noise in grid]
     polish = list(zip(grid, modes, strict=True))
     noise, mode = max(polish, key=lambda pair: float(pair[1]["log_posterior"]))
-    pooled = {
-        name: np.concatenate([chain[name] for chain in chains])
+    theta, noises, priors, densities = (
+        np.concatenate([chain[name] for chain in chains])
         for name in ("theta", "noise", "prior", "log_posterior")
-    }
+    )
     mean = Estimate(
-        _predictor(fit, pooled["theta"], pooled["noise"]),
-        Scales(np.sqrt(pooled["noise"]).mean() ** 2, np.sqrt(pooled["prior"]).mean(0) ** 2),
-        {"log_posterior": pooled["log_posterior"].mean()},
+        _predictor(fit, theta, noises),
+        Scales(np.sqrt(noises).mean() ** 2, np.sqrt(priors).mean(0) ** 2),
+        {"log_posterior": densities.mean()},
     )
     estimates = {
         "posterior_mean": mean,

@@ -12,7 +12,6 @@ from regexp.networks.predictor import Predictor
 from regexp.posterior.joint import Scales, sigma_unit
 from regexp.posterior.laplace import MOST_PARAMETERS
 from regexp.runtime.work import Study, alongside, together
-from regexp.statistics.losses import log_probabilities
 from regexp.studies.bayes.inference import Estimate, Inference, infer, settings
 from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
@@ -20,8 +19,6 @@ from regexp.studies.shared.problem import FINAL, REPLICATE, Problem, Setting
 from regexp.studies.shared.requirements import repeatable
 from regexp.studies.shared.trial import DECOMPOSED_ROWS, Trial, decomposition
 from regexp.training.fit import Strengths
-
-DIAGNOSED_VALUES = 40
 
 
 def check(problem: Problem) -> None:
@@ -76,7 +73,7 @@ def study(problem: Problem) -> Study[Findings]:
     ]
     (inference, *replicates), simple = yield from alongside(together(work), baselines(problem))
     trials = [_trial(problem, inference, method, replicates) for method in inference.estimates]
-    trials[0].columns |= _diagnostics(problem, inference)
+    trials[0].columns |= _diagnostics(inference)
     findings = yield from conclude(problem, trials, trials[0], simple, _again)
     if inference.chains:
         findings.tables["draws"] = _draws(inference).assign(id=problem.id(0))
@@ -100,14 +97,14 @@ def _trial(
     estimate = inference.estimates[method]
     trial = Trial(Setting(problem.job, Strengths(), method), predictor=estimate.predictor)
     trial.outputs = estimate.predictor.outputs(problem.holdout.x)
-    trial.diverged = not np.isfinite(trial.outputs).all()
+    trial.diverged = not np.isfinite(estimate.predictor.theta).all()
     trial.columns = estimate.columns | _scale_columns(inference, estimate.scales)
     trial.columns |= _predictive_columns(problem, estimate, trial.outputs) | {"is_chosen": True}
     if replicates:
         scored = problem.holdout.thinned(DECOMPOSED_ROWS)
         trial.replicas = [replicate.estimates[method].predictor for replicate in replicates]
         outputs = np.stack([replica.outputs(scored.x) for replica in trial.replicas])
-        trial.columns |= decomposition(problem, outputs, scored)
+        trial.terms = decomposition(problem, outputs, scored)
     return trial
 
 
@@ -137,21 +134,13 @@ def _predictive_columns(
     return {"holdout_nll": problem.design.mean(nll), "coverage95": problem.design.mean(covered)}
 
 
-def _diagnostics(problem: Problem, inference: Inference) -> dict[str, Any]:
-    """The worst R-hat and ESS among some fitted values and ln σ. Weights are not identified."""
-    from regexp.statistics.diagnostics import ess, rhat
-
-    if not (chains := inference.chains):
+def _diagnostics(inference: Inference) -> dict[str, Any]:
+    if inference.mixing is None:
         return {}
-    rows = problem.train.thinned(max(4, DIAGNOSED_VALUES // problem.architecture.n_outputs))
-    values = inference.estimates["posterior_mean"].predictor.members(rows.x)
-    values = log_probabilities(values) if problem.task == "multiclass" else values
-    traces = list(np.moveaxis(values.reshape(len(chains), len(chains[0]["draw"]), -1), 2, 0))
-    if np.ptp(noise := np.stack([chain["noise"] for chain in chains])):
-        traces.append(np.log(noise))
+    chains = inference.chains
     return {
-        "rhat": max(map(rhat, traces)),
-        "ess": min(map(ess, traces)),
+        "rhat": inference.mixing.rhat,
+        "ess": inference.mixing.ess,
         "acceptance": np.mean([chain["acceptance"] for chain in chains]),
         "divergences": sum(int(chain["divergences"]) for chain in chains),
     }
