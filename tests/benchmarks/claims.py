@@ -1,11 +1,15 @@
 """Statistical claims in the docs, measured over many data sets.
 
-python tests/benchmarks/claims.py [sparse] [halves] [coverage]
+python tests/benchmarks/claims.py [NAME ...], where each name is one of the functions in CLAIMS
 """
 
 import sys
 import tempfile
 from contextlib import chdir
+
+import numpy as np
+import pandas as pd
+from reference import UCI, data_folder, wild
 
 import regexp
 
@@ -38,16 +42,46 @@ def sparse():
         print(f"{words}: true inputs lead on {leads.sum()} of 10; false kept {false.tolist()}")
 
 
-def halves():
-    """Halves of 200 rows against fresh draws of 100, where the estimator is approximate."""
-    columns = ["variance", "bias2", "error_bias", "error_net_variance"]
-    for words in ("resample=halves dataset.n=200", "resample=fresh dataset.n=100"):
-        results = run(f"train dataset=mixture alpha=[1e-3,1e-2] dataset.seed=range(40) {words}")
-        print(
-            words,
-            results.results.groupby("alpha")[columns].agg(["mean", "sem"]).round(4).to_string(),
-            sep="\n",
-        )
+def choice():
+    """The holdout loss at the folds' choice, over the lowest on a fine path, for twenty draws."""
+    fine = np.geomspace(3e-4, 0.1, 26).round(6).tolist()
+    for name in ("friedman1", "mixture"):
+        words = f"dataset={name} dataset.seed=range(20) resample=none"
+        chosen = run(f"cv {words}").results.query("is_chosen").set_index("job")["holdout_loss"]
+        path = run(f"train {words} alpha={str(fine).replace(' ', '')}").results
+        excess = chosen / path.groupby("job")["holdout_loss"].min() - 1
+        print(f"{name}: {excess.mean():.1%} ± {excess.sem():.1%} above the best", flush=True)
+
+
+def early_stopping():
+    words = "model.hidden=[50] methods=[none,early_stopping] resample=none"
+    board = run(f"compare {words} dataset.seed=range(100,110)").table("leaderboard")
+    losses = board.pivot(index="job", columns="method", values="holdout_loss")
+    gains = 1 - losses["early_stopping"] / losses["none"]
+    print(f"early stopping beats none on {(gains > 0).sum()} of 10, by {gains.mean():.1%}")
+
+
+def intervals():
+    """The share of a large holdout inside the intervals of `cv`, over three splits."""
+    tables = {name: [f"dataset={data_folder() / 'uci' / name}.csv"] for name in UCI}
+    for name, words in (tables | {"ames": wild("AmesHousing.txt")}).items():
+        more = "-m holdout.fraction=0.4 holdout.seed=0,1,2 cv.points=8 resample=none baselines=[]"
+        results = regexp.run("cv", [*words, *more.split(), "report=false"]).results
+        print(f"{name}: {results.query('is_chosen')['coverage95'].mean():.1%}", flush=True)
+
+
+def importance():
+    """Do the true inputs lead, and what do added columns of noise get?"""
+    done = run(f"cv {SEEDS} cv.points=8 resample=none")
+    leads = _true_ones_lead(
+        done.table("importance").rename(columns={"column": "input"}), "importance"
+    )
+    print(f"friedman1: true inputs lead on {leads.sum()} of 10")
+    table, rng = pd.read_csv(data_folder() / "uci" / "concrete.csv"), np.random.default_rng(0)
+    table.insert(0, "added number", rng.normal(size=len(table)))
+    table.insert(0, "added levels", [f"c{level}" for level in rng.integers(50, size=len(table))])
+    done = regexp.run("cv", ["resample=none", "baselines=[]", "report=false"], data=table)
+    print(done.table("importance").round(2).to_string())
 
 
 def coverage():
@@ -60,8 +94,10 @@ def coverage():
             print(f"  true inputs lead on {_true_ones_lead(inputs, 'eta').sum()} of 5")
 
 
+CLAIMS = (sparse, coverage, choice, early_stopping, intervals, importance)
+
 if __name__ == "__main__":
-    claims = {claim.__name__: claim for claim in (sparse, halves, coverage)}
+    claims = {claim.__name__: claim for claim in CLAIMS}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in sys.argv[1:] or claims:
             claims[name]()

@@ -1,0 +1,80 @@
+"""Large tables, from which disjoint samples show the true bias and variance."""
+
+import numpy as np
+import pandas as pd
+from reference import data_folder
+
+N_DRAWN = 30_000
+
+
+def _frame(x, y):
+    return pd.DataFrame(x).add_prefix("x").assign(y=y)
+
+
+def friedman1(rng):
+    x = rng.random((N_DRAWN, 10))
+    truth = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2
+    return _frame(x, truth + 10 * x[:, 3] + 5 * x[:, 4] + rng.normal(size=N_DRAWN))
+
+
+def blobs(rng):
+    """Two classes in the plane, each a mixture of ten Gaussians."""
+    centres = rng.normal(size=(2, 10, 2)) + np.eye(2)[:, None]
+    y = rng.integers(2, size=N_DRAWN)
+    x = centres[y, rng.integers(10, size=N_DRAWN)] + 0.45 * rng.normal(size=(N_DRAWN, 2))
+    return _frame(x, np.array(["a", "b"])[y])
+
+
+def twisted(rng):
+    """Two classes, from a logit with a product in it, and seven inputs that do not matter."""
+    x = rng.normal(size=(N_DRAWN, 12))
+    logit = 1.5 * x[:, 0] * x[:, 1] + x[:, 2] - np.abs(x[:, 3]) + 0.5 * x[:, 4]
+    return _frame(x, np.where(logit + rng.logistic(size=N_DRAWN) > 0, "a", "b"))
+
+
+def waveform(rng):
+    """Breiman's three classes: each a random mix of two of three triangular waves, in noise."""
+    waves = np.maximum(6 - np.abs(np.arange(21) - np.array([[6], [10], [14]])), 0)
+    y, share = rng.integers(3, size=N_DRAWN), rng.random((N_DRAWN, 1))
+    x = share * waves[y] + (1 - share) * waves[(y + 1) % 3] + rng.normal(size=(N_DRAWN, 21))
+    return _frame(x, np.array(["a", "b", "c"])[y])
+
+
+def stairs(rng):
+    """A sum of steps in five of eight inputs, with noise."""
+    x = rng.normal(size=(N_DRAWN, 8))
+    truth = (x[:, :5] > np.linspace(-1, 1, 5)) @ np.linspace(2, 1, 5)
+    return _frame(x, truth + 0.7 * rng.normal(size=N_DRAWN))
+
+
+def power_plant(rng):
+    return pd.read_csv(data_folder() / "uci" / "power-plant.csv")
+
+
+def air_quality(rng):
+    table = pd.read_csv(data_folder() / "wild" / "AirQualityUCI.csv", sep=";", decimal=",")
+    table = table.drop(columns=["Date", "Time", "NMHC(GT)"]).dropna(axis="columns", how="all")
+    table = table.replace(-200, np.nan).dropna()
+    return table.assign(y=table.pop("CO(GT)"))
+
+
+def seoul_bikes(rng):
+    table = pd.read_csv(data_folder() / "wild" / "SeoulBikeData.csv", encoding="latin-1")
+    y = table.pop("Rented Bike Count")
+    return pd.get_dummies(table.drop(columns="Date"), drop_first=True, dtype=float).assign(y=y)
+
+
+def mammography(rng):
+    table = pd.read_csv(data_folder() / "tabular" / "mammography.csv")
+    return table.assign(y=np.where(table["y"] == table["y"].mode()[0], "a", "b"))
+
+
+# The estimator's constants were chosen on the first, and only the second is reported.
+TUNING = (friedman1, blobs, twisted, power_plant, air_quality)
+REPORTED = (stairs, waveform, seoul_bikes, mammography)
+
+
+def population(make):
+    """The table with its target last, in random order."""
+    rng = np.random.default_rng(0)
+    return make(rng).sample(frac=1, random_state=rng).reset_index(drop=True)

@@ -1,0 +1,89 @@
+"""The reported bias and variance against the truth, from disjoint samples of large tables.
+
+    python tests/benchmarks/variance.py [reported|tuning] [--resample curve|halves]
+
+Each sample is given to `regexp train` with a holdout a quarter its size. The truth is the spread,
+between samples, of those runs' models on rows that none of them trained on.
+"""
+
+import tempfile
+from argparse import ArgumentParser
+from contextlib import chdir
+
+import numpy as np
+import pandas as pd
+from populations import REPORTED, TUNING, population
+
+import regexp
+
+SIZES, MOST_SAMPLES, N_TEST = (200, 600), 16, 2000
+QUIET = {"baselines": [], "report": False}
+
+
+def strengths(sample):
+    """A weak α, the one that the folds choose on the first sample, and a strong one."""
+    results = regexp.run("cv", {"holdout.fraction": 0, **QUIET}, data=sample).results
+    chosen = results.query("is_chosen")["alpha"].item()
+    return {"weak": min(1e-5, chosen / 10), "chosen": chosen, "strong": max(5 * chosen, 0.03)}
+
+
+def true_terms(predictions, y):
+    """The variance is the mean divergence from the models' centre, by R/(R − 1)."""
+    n = len(predictions)
+    if "p_a" not in predictions[0]:
+        f = np.stack([own["prediction"] for own in predictions])
+        loss, variance = np.mean((f - y.to_numpy()) ** 2), f.var(0, ddof=1).mean()
+        return {"variance": variance, "bias2_plus_noise": loss - variance}
+    logs = np.log(np.stack([own.filter(regex="^p_") for own in predictions]).clip(1e-300))
+    codes = pd.factorize(y, sort=True)[0]
+    variance = -np.log(np.exp(logs.mean(0)).sum(1)).mean() * n / (n - 1)
+    loss = -logs[:, np.arange(len(y)), codes].mean()
+    return {"variance": variance, "bias2_plus_noise": loss - variance}
+
+
+def measured(make, n_rows, resample):
+    """One row for each sample and strength, with the truth beside what was reported."""
+    table = population(make)
+    test, pool = table.tail(N_TEST), table.head(-N_TEST)
+    samples = [pool.iloc[at * n_rows : (at + 1) * n_rows] for at in range(len(pool) // n_rows)]
+    # A sample must hold every class, or it is no table to train on.
+    n_classes = 1 if table.iloc[:, -1].dtype.kind == "f" else min(3, table.iloc[:, -1].nunique())
+    samples = [s for s in samples if s.iloc[:, -1].nunique() >= n_classes][:MOST_SAMPLES]
+    alphas, found, predictions = strengths(samples[0]), [], []
+    for seed, sample in enumerate(samples):
+        keys = {"alpha": list(alphas.values()), "steps": 2000, "resample": resample, "seed": seed}
+        run = regexp.run(
+            "train", keys | QUIET, data=sample, test=test.sample(n_rows // 4, random_state=seed)
+        )
+        found.append(run.results.assign(strength=list(alphas)))
+        predictions.append([run.predict(test, model) for model in run.results["id"]])
+    truth = [true_terms(own, test.iloc[:, -1]) for own in zip(*predictions, strict=True)]
+    truth = pd.DataFrame(truth).add_prefix("true_").assign(strength=list(alphas))
+    return pd.concat(found).merge(truth).assign(table=make.__name__, n_rows=n_rows)
+
+
+def report(runs):
+    for term, error in (("variance", "variance_se"), ("bias2_plus_noise", "bias2_se")):
+        truth = runs[f"true_{term}"]
+        cases = (runs[term] / truth).groupby([runs[key] for key in ("table", "n_rows", "strength")])
+        ratios, covered = cases.mean(), abs(runs[term] - truth) <= 2 * runs[error]
+        print(f"\n{term}, reported over true", ratios.unstack().round(2).to_string(), sep="\n")
+        print(
+            f"root mean square of the log ratio {np.sqrt(np.mean(np.log(ratios) ** 2)):.3f}; "
+            f"worst {np.exp(np.log(ratios).abs().max()):.2f} times; "
+            f"within two standard errors in {covered.mean():.0%} of {len(runs)} runs"
+        )
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("half", nargs="?", choices=("reported", "tuning"), default="reported")
+    parser.add_argument("--resample", default="curve")
+    flags = parser.parse_args()
+    makers = REPORTED if flags.half == "reported" else TUNING
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        report(pd.concat([measured(make, n, flags.resample) for make in makers for n in SIZES]))
+
+
+if __name__ == "__main__":
+    main()
