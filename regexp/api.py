@@ -91,7 +91,7 @@ class Run(StoredRun):
 
         frame, (predictor, schema) = self.read(inputs, model), self._model(model)
         x = self.encode(frame, model)
-        columns = prediction_columns(schema, predictor.outputs(x), predictor.interval(x))
+        columns = prediction_columns(schema, *predictor.predictions(x))
         if threshold is not None:
             columns["prediction"] = _thresholded(columns, schema, threshold)
         return columns.set_axis(frame.index)

@@ -28,9 +28,10 @@ class Blend:
         """(rows, outputs) for unscaled inputs."""
         return average(np.stack([part.outputs(x) for part in self.parts]), self.task, self.shares)
 
-    def interval(self, x: np.ndarray) -> np.ndarray | None:
-        """(2, rows, outputs): the ends of a 95% predictive interval, if the model has one."""
-        return None if self.band is None else self.interval_around(self.outputs(x))
+    def predictions(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """The outputs and, if the model has one, their 95% interval: (2, rows, outputs)."""
+        outputs = self.outputs(x)
+        return outputs, None if self.band is None else self.interval_around(outputs)
 
     def interval_around(self, outputs: np.ndarray) -> np.ndarray:
         assert self.band is not None

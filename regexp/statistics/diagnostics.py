@@ -4,7 +4,9 @@ draws: (chains, draws) of one quantity.
 """
 
 import numpy as np
-from scipy.special import ndtri
+
+# Chains agree at this R-hat or below, and have moved enough at this many effective draws.
+GOOD_RHAT, GOOD_ESS = 1.05, 100
 
 
 def _split(draws: np.ndarray) -> np.ndarray:
@@ -13,6 +15,8 @@ def _split(draws: np.ndarray) -> np.ndarray:
 
 
 def _normal_scores(draws: np.ndarray) -> np.ndarray:
+    from scipy.special import ndtri
+
     _, value, counts = np.unique(draws, return_inverse=True, return_counts=True)
     ranks = (counts.cumsum() - (counts - 1) / 2)[value].reshape(draws.shape)
     return ndtri((ranks - 3 / 8) / (draws.size + 1 / 4))

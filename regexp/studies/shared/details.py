@@ -73,7 +73,7 @@ def predictions(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     observed = np.array(schema.classes)[rows.y, None] if schema.classes else rows.y
     known = {"row": problem.source.row_numbers[rows.index]}
     known |= by_target("observed", observed, schema.targets)
-    interval = trial.banded(trial.predictor).interval(rows.x)
+    _, interval = trial.banded(trial.predictor).predictions(rows.x)
     predicted = prediction_columns(schema, trial.outputs, interval)
     return pd.concat([pd.DataFrame(known), predicted], axis=1)
 
@@ -116,7 +116,7 @@ def curves(problem: Problem, trial: Trial) -> pd.DataFrame | None:
 
 def _spread(posterior: Predictive, grid: np.ndarray) -> dict[str, np.ndarray]:
     """A posterior's 95% band, and some of its draws if it has several."""
-    lower, upper = np.asarray(posterior.interval(grid))[..., 0]
+    lower, upper = np.asarray(posterior.predictions(grid)[1])[..., 0]
     draws = posterior.members(grid)[..., 0]
     some = draws[:: max(1, len(draws) // DRAWN_REPLICATES)][:DRAWN_REPLICATES]
     named = {f"draw {at}": draw for at, draw in enumerate(some) if len(draws) > 1}
