@@ -168,11 +168,12 @@ def _describes_columns(
     if len(rows) < 3:
         return False
     first, lower = rows[0], _lower(rows)
-    above_numbers = _said([cell_at(first, i) for i in valued])
+    cells = [cell_at(first, i) for i in valued]
+    above_numbers = [cell for cell in cells if cell == "-" or _said([cell])]  # "-" for no unit
     if _n_values(above_numbers) or _n_recurring(rows, skip=valued):
         return False
     # Each row of a second file is owed a prediction, so one that could be data is.
     if levels is not None:
         return len(set(above_numbers)) > 1 and levels.isdisjoint(map(loose, first))
     columns = ([cell_at(row, i) for row in lower] for i, cell in enumerate(first) if _said([cell]))
-    return bool(above_numbers) or sum(2 * len(set(cells)) < len(cells) for cells in columns) > 1
+    return bool(above_numbers) or sum(2 * len(set(each)) < len(each) for each in columns) > 1

@@ -136,6 +136,7 @@ BODY = "1.5,7,2.5\n2.5,5,3.5\n4.5,9,1.5\n"
         "sep=;\na;b;c\n" + BODY.replace(",", ";"),
         "Inputs,,Output\na,b,c\n" + BODY,
         "a,b,c\nkg,m,$\n" + BODY,
+        "a,b,c\n-,-,-\n" + BODY,
         "a,b,c\n" + BODY + "Total,21,7.5\n,,\n   \n",
         "```csv\na,b,c\n" + BODY + "```\n",
         ' a , "b", c \n' + BODY.replace(",", ", "),
