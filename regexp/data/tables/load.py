@@ -11,7 +11,7 @@ from regexp.data.columns.parsing import Parser
 from regexp.data.columns.roles import Verdict
 from regexp.data.columns.schema import Notation, Schema, task_of
 from regexp.data.columns.target import read_target
-from regexp.data.readers.cells import Cells, matches, spread, text
+from regexp.data.readers.cells import Cells, is_text, matches, spread, text
 from regexp.data.readers.files import Origin, name_of, read_origin
 from regexp.data.readers.names import listing
 from regexp.data.readers.reading import Reading
@@ -123,8 +123,14 @@ def _decimal(cells: Cells, keys: dict[str, str], reading: Reading) -> str | None
         return mark
     if cells.delimiter in (",", ";"):
         return "." if cells.delimiter == "," else None
-    has_commas = any(matches(text(spread(c, 1000)), r".*\d,\d\d\d.*").any() for c in used)
-    return None if has_commas else "."
+    # A point is a decimal mark, unless 1.230 stands beside 987 as a thousand and more would.
+    samples = (text(spread(column, 1000)) for column in used if is_text(column))
+    is_unsure = any(
+        matches(words, r".*\d,\d\d\d.*").any()
+        or (matches(words, r"\d+\.\d\d0").any() and matches(words, r"\d\d\d").any())
+        for words in samples
+    )
+    return None if is_unsure else "."
 
 
 def _no_inputs(verdicts: dict[str, Verdict]) -> UserError:

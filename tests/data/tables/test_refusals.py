@@ -39,6 +39,7 @@ AMBIGUOUS_DATES = "a,b\n01/02/2024,5\n02/02/2024,7\n03/02/2024,8\n"
         ("a,b\n" + "".join(f"{i}.5,w{i}\n" for i in range(30)), {}, "too many for classes"),
         ("a,b\n13/01/2024,1\n01/13/2024,2\n", {}, "day first and dates with the month first"),
         (AMBIGUOUS_NUMBERS, {}, '"1,234" .* dataset.decimal=comma'),
+        ("a\tb\n987\t5\n1.230\t7\n2.456\t8\n", {}, '"1.230" .* dataset.decimal=comma'),
         (AMBIGUOUS_DATES, {}, '"01/02/2024" .* dataset.dayfirst=true'),
         (GOOD, {"target": ("prise",)}, 'dataset.target=prise .* Did you mean "price"'),
         (GOOD, {"target": ("3",)}, "Positions run from 0 to 2"),
