@@ -27,7 +27,7 @@ WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Text that is no table, though a delimiter would cut it into one; and bytes that no text has.
 FOREIGN = re.compile(
     rb"\s*+(?:<[?!]|<\w.*</\w+>|%PDF|%!PS|\{\\rtf|\[\s*+[\[\d\"-]|\{\s)"
-    rb"|.*^(?:CREATE TABLE|INSERT INTO|\\begin\{)|.{0,200}\0\0\0",
+    rb'|.*^(?:CREATE TABLE|INSERT INTO|\\begin\{|\{"\w)|.{0,200}\0\0\0',
     re.DOTALL | re.MULTILINE,
 )
 FOREIGN_SUFFIXES = (

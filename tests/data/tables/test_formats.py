@@ -179,6 +179,7 @@ def test_a_reader_that_is_not_installed_is_named(load, monkeypatch):
         random_frame(0).to_json(orient="split", indent=1),
         '<?xml version="1.0"?>\n' + '<row a="1" b="2"/>\n' * 9,
         "-- a dump\n" + "".join(f"INSERT INTO t VALUES ({i},{i * i},{i % 3});\n" for i in range(9)),
+        "// exported\n" + random_frame(0).to_json(orient="records", lines=True),
         "%PDF-1.4\n" + "1 0 obj\n2 5 obj\n" * 9,
         pickle.dumps(random_frame(0)),
         b"SQLite format 3\0" + bytes(200),
