@@ -184,7 +184,9 @@ def _synthetic(dataset: Dataset, split: Split, holdout: Holdout) -> Source:
     data = _joined(own, make(dataset, N_FRESH_HOLDOUT, stream((holdout.seed,), "fresh holdout")))
     names = [f"x{number + 1}" for number in range(own.x.shape[1])]
     schema = numeric_schema(names, "y", [str(label) for label in range(own.n_classes)])
-    rows = data.all_rows()
+    spans = zip(own.x.min(axis=0).tolist(), own.x.max(axis=0).tolist(), strict=True)
+    inputs = (replace(column, span=span) for column, span in zip(schema.inputs, spans, strict=True))
+    schema, rows = replace(schema, inputs=tuple(inputs)), data.all_rows()
     train, test = rows.take(slice(dataset.n)), rows.take(slice(dataset.n, None))
     return Source(dataset, array_table(schema, own.x, own.y), train, test, rows.index)
 
