@@ -51,11 +51,13 @@ def read_target(parsers: list[Parser], reading: Reading) -> Target:
         return _as_outputs(parsers)
     (parser,) = parsers
     name, rows = parser.name, parser.all_rows
+    if parser.declared == "category":
+        return _as_classes(name, parser.labels, reading)
     values = parser.values(_output(parser))
     if is_coded(parser, rows) or not is_numeric(values, rows):
         return _as_classes(name, _word_labels(parser.cells, parser.notation), reading)
     levels = pd.unique(values.finite(rows))
-    if len(levels) == 2 or reading.task == "classification" or parser.declared == "category":
+    if len(levels) == 2 or reading.task == "classification":
         labels = _number_labels(parser.cells, values.numbers)
         return _as_classes(name, labels, reading, *values.stray_notes(name))
     if 2 < len(levels) <= 20 and is_whole(levels):

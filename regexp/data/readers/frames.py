@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regexp.data.readers.cells import Cells, Declared, is_text, written
+from regexp.data.readers.cells import Cells, Declared, is_text, matches, text, written
 from regexp.data.readers.names import number_repeats, tidy
 
 
@@ -19,6 +19,9 @@ def frame_cells(frame: pd.DataFrame, wanted: Sequence[str]) -> Cells:
         columns[name] = _column(values)
         if kind := _declared(values, columns[name]):
             declared[name] = kind
+    if all(map(is_text, columns.values())) and any(map(_has_fractions, columns.values())):
+        # Where even measurements are strings, that type says nothing.
+        declared = {name: kind for name, kind in declared.items() if kind != "string"}
     for level, label in enumerate(frame.index.names):
         aliases = [name for name in ("index", f"__index_level_{level}__") if name in wanted]
         for name in aliases if label is None else [tidy(str(label))]:
@@ -26,6 +29,10 @@ def frame_cells(frame: pd.DataFrame, wanted: Sequence[str]) -> Cells:
                 columns[name] = _column(pd.Series(frame.index.get_level_values(level)))
                 declared[name] = "index"
     return Cells(columns, declared=declared)
+
+
+def _has_fractions(cells: pa.ChunkedArray) -> bool:
+    return bool(matches(text(cells[:100]), r"-?\d+\.\d+").any())
 
 
 def _declared(series: pd.Series, cells: pa.ChunkedArray) -> Declared | None:
