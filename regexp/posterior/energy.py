@@ -88,10 +88,10 @@ class Energy:
         """The nearest mode, by L-BFGS, whose tolerances suit a mean over rows."""
         search = Search(theta)
         for _ in range(n_steps):
-            self.place_(trial := search.trial())
-            value = self.value(trial, self.differentiate_() * self.totals).to(theta.dtype)
+            self.place_(search.trial)
+            value = self.value(self.networks.weights, self.differentiate_() * self.totals)
             search.tell_(value / self.loss_gain[:, 0], self.slope(Memory()) / self.loss_gain)
             if search.done.all():
                 break
         self.place_(search.theta)
-        return search.theta
+        return self.networks.weights.clone()

@@ -6,7 +6,7 @@ from regexp.training.fit import Fit
 from regexp.training.lbfgs import MEMORY
 
 # Seconds of Python in a step: through autograd, for a line search, and for a hook that uses torch.
-AUTOGRAD_STEP, SEARCH_STEP, HOOK_STEP = 600e-6, 400e-6, 30e-6
+AUTOGRAD_STEP, SEARCH_STEP, HOOK_STEP = 600e-6, 50e-6, 30e-6
 # Seconds to start and score a stack, each fit of it, and each cell of a group's rows.
 STACK_COST, FIT_COST, CELL_COST = 3e-3, 1e-4, 1e-8
 # Seconds to draw and to gather each row of a group's batch.
@@ -28,7 +28,7 @@ def _compiles(fit: Fit, device: str = "cpu") -> bool:
 def step_seconds(fit: Fit) -> float:
     """One step of one network."""
     shape, word = fit.architecture, fit.recipe.weight_dtype.itemsize / 4
-    per_weight = 2e-8 if fit.recipe.optimizer.name == "lbfgs" else 4e-10
+    per_weight = 8e-9 if fit.recipe.optimizer.name == "lbfgs" else 4e-10
     per_product, per_unit = (5e-11, 2e-10) if _compiles(fit) else (1e-10, 3e-9)
     per_row = per_product * shape.n_products + per_unit * shape.n_units
     return word * (fit.width * per_row + per_weight * shape.n_parameters)

@@ -79,7 +79,7 @@ class Training:
         total = self.recipe.steps
         checks = check_interval(self.recipe) if self.watch else total
         logs = max(1, total // N_LOGGED) if self.keep else total
-        pauses = 10 if self.stepper.optimizer.searches else 250
+        pauses = 20 if self.stepper.optimizer.searches else 250
         start = self.step
         self.step = min(total, *(start + n - start % n for n in (checks, logs, pauses)))
         self.stepper.run_(self.feed, start, self.step)

@@ -5,7 +5,7 @@ A `Vector` has the operators and the methods of a tensor, so one formula serves 
 
 import math
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partialmethod
 from typing import Any
 
@@ -21,7 +21,7 @@ TANH_END = 8.5
 
 
 class Vector:
-    """Arithmetic acts on each lane. A comparison gives a vector that is good only for `where`."""
+    """Arithmetic acts on each lane. A comparison gives a condition, for `where` and `if_true`."""
 
     def __init__(self, code: Code, register: str) -> None:
         self.code, self.register = code, register
@@ -53,6 +53,7 @@ class Vector:
     __truediv__ = partialmethod(_apply, "fdiv")
     __rtruediv__ = partialmethod(_reflect, "fdiv")
     __lt__ = partialmethod(_apply, "fcmp olt")
+    __le__ = partialmethod(_apply, "fcmp ole")
     __gt__ = partialmethod(_apply, "fcmp ogt")
     __ge__ = partialmethod(_apply, "fcmp oge")
     sqrt = partialmethod(_call, "sqrt")
@@ -60,6 +61,19 @@ class Vector:
 
     def __neg__(self) -> "Vector":
         return self._new(f"fneg {self}")
+
+    def _combine(self, operation: str, other: "Vector | str") -> "Vector":
+        operand = other.register if isinstance(other, Vector) else other
+        return self._new(f"{operation} <{self.code.lanes} x i1> {self.register}, {operand}")
+
+    __and__ = partialmethod(_combine, "and")
+    __or__ = partialmethod(_combine, "or")
+    __invert__ = partialmethod(_combine, "xor", "splat (i1 true)")
+
+    def if_true(self) -> Iterator[Whole]:
+        """A loop that runs once if this condition holds in the first lane, and else not at all."""
+        holds = self.code.pure(f"extractelement <{self.code.lanes} x i1> {self.register}, i32 0")
+        return self.code.loop(Index(self.code, self.code.pure(f"zext i1 {holds} to i64")))
 
     def __bool__(self) -> bool:
         raise TypeError("a vector has no value until its kernel runs")
