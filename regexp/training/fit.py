@@ -1,6 +1,6 @@
 """A fit is plain data: a recipe, strengths, rows and a seed. So is its result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NotRequired, TypedDict
 
@@ -51,7 +51,14 @@ class Recipe:
 
     @cached_property
     def key(self) -> str:
-        return repr(self)
+        """Thousands of fits share a recipe, and are hashed, compared and named by it."""
+        return repr([getattr(self, field.name) for field in fields(self)])
+
+    def __repr__(self) -> str:
+        return f"Recipe({self.key})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recipe) and self.key == other.key
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -87,7 +94,7 @@ class Fit:
         data = self.train.data
         return build(self.recipe.model, self.recipe.scaling.n_inputs(data), data.n_outputs)
 
-    @property
+    @cached_property
     def scaler(self) -> Scaler:
         return fit_scaler(self.train, self.recipe.scaling)
 
@@ -95,7 +102,7 @@ class Fit:
     def full_batch(self) -> bool:
         return self.recipe.batch_size is None or self.recipe.batch_size >= len(self.train)
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The rows in a batch. Full ones are padded, so that folds of near sizes share a stack."""
         if not self.full_batch:
