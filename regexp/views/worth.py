@@ -26,9 +26,7 @@ def sentences(merged: Merged, row: pd.Series) -> Iterator[str]:
 
 def _classes(merged: Merged, row: pd.Series) -> Iterator[str]:
     measures = {"holdout_brier": "Brier score", "holdout_average_precision": "average precision"}
-    known = [
-        f"{name} {amount(row[key])}" for key, name in measures.items() if pd.notna(row.get(key))
-    ]
+    known = [f"{name} {amount(row[key])}" for key, name in measures.items() if pd.notna(row[key])]
     more = f" ({', '.join(known)})" if known else ""
     yield f"It misclassifies {row['holdout_error']:.1%} of the holdout{more}."
     if (confusion := merged.about("confusion", row)).empty:
@@ -63,13 +61,16 @@ def _importance(merged: Merged, row: pd.Series) -> Iterator[str]:
         return
     rises = clear["importance"] / row["holdout_loss"]
     names = [
-        f"{column} (+{amount(100 * rise, 2)}%)"
-        for column, rise in zip(clear["column"], rises, strict=True)
+        f"{column} ({_rise(rise)})" for column, rise in zip(clear["column"], rises, strict=True)
     ]
     yield (
         "The columns that matter, by the rise in holdout loss when one is shuffled: "
         f"{listed(names, NAMED_COLUMNS)}."
     )
+
+
+def _rise(share: float) -> str:
+    return f"+{amount(100 * share, 2)}%" if share < 9 else f"{amount(1 + share, 2)}-fold"
 
 
 def _kept_inputs(merged: Merged, row: pd.Series) -> Iterator[str]:

@@ -80,7 +80,13 @@ def test_two_strengths_are_explained_by_the_losses_at_each(run):
 
 
 def test_flatness_and_its_worth_are_told_apart(run):
-    merged = Merged([run("spectrum experiment=flat_minima steps=5 model.hidden=[2] optimizer=sgd")])
+    merged = Merged(
+        [
+            run(
+                "spectrum experiment=flat_minima steps=5 model=linear weight_noise=[0.01,0.03,0.1,0.2]"
+            )
+        ]
+    )
     text = text_with(merged, hessian_trace=[8.0, 6, 4, 2], holdout_loss=[4.0, 3, 2, 3])
     assert "trace falls by 75%" in text and "only up to a point" in text
     text = text_with(merged, hessian_trace=8.0, holdout_loss=[2.0, 3, 4, 5])
@@ -102,3 +108,15 @@ def test_early_stopping_marks_the_step_that_it_restored(run):
     assert "overfits" in lesson.text
     assert f"restores step {done.results['restored_step'][1]:.0f}," in lesson.text
     assert b"restored step" in render(lesson.plot, ["svg"])["svg"]
+
+
+def test_confidence_is_judged_against_the_shares_observed(run):
+    merged = Merged([run("train experiment=label_smoothing steps=50 label_smoothing=[0,0.1,0.8]")])
+    table = merged.table("calibration")
+    table["predicted"] = 0.8
+    table["observed"] = table["id"].map({"j0-0": 0.6, "j0-1": 0.79, "j0-2": 0.9})
+    text = text_with(merged)
+    assert "overconfident: its probabilities miss the observed shares by 0.2 " in text
+    assert "by 0.1 cuts that to 0.01," in text and "At 0.8 it is underconfident" in text
+    table["observed"] = table["id"].map({"j0-0": 0.8, "j0-1": 0.85, "j0-2": 0.9})
+    assert "does not improve" in text_with(merged)

@@ -11,7 +11,7 @@ from regexp.views import notebook
 from regexp.views.standing import Standing, standing
 from regexp.views.terminal import summary_text
 
-BRIEF = f"{QUICK} resample=none cv.folds=3"
+BRIEF = f"{QUICK} resample=none cv.folds=3 cv.repeats=1"
 
 
 def noise():

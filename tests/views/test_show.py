@@ -24,7 +24,9 @@ def as_table(text):
     ],
 )
 def test_show_repeats_the_summary_which_fits_100_columns(cli, command):
-    status, out, err = cli(f"{command} {QUICK} report=false baselines=[constant]")
+    status, out, err = cli(
+        f"{command} {QUICK} resample.replicates=2 report=false baselines=[constant]"
+    )
     assert status == 0 and "\x1b" not in out + err
     assert cli("show")[1] == out
     assert max(len(line) for line in out.splitlines() if "regexp train" not in line) <= 100
@@ -122,7 +124,7 @@ def test_a_job_that_is_in_two_runs_counts_once(run, shown):
 )
 def test_a_method_that_a_swept_key_does_not_touch_counts_once(run, cli, shown, sweep, touched):
     methods = "methods=[l2,dropout,ensemble] alpha=0.1 dropout=0.1"
-    run(f"compare -m {QUICK} resample=none cv.folds=2 {methods} {sweep}")
+    run(f"compare -m {QUICK} resample=none cv.folds=2 cv.repeats=1 {methods} {sweep}")
     counts = shown("--by method").set_index("method")["n"].to_dict()
     assert counts == {"none": 1, "l2": 1, "dropout": 1, "ensemble": 1} | {touched: 2}
     assert sweep.partition("=")[0] in cli("show")[1].splitlines()[1]

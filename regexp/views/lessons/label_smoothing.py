@@ -51,7 +51,7 @@ def lesson(merged: Merged) -> Lesson | None:
     tables = [merged.about("calibration", row) for _, row in path.iterrows()]
     if any(table.empty for table in tables):
         return None
-    bins = [reliability(table, classes) for table in tables]
+    bins = list(map(reliability, tables))
     misses, shares = list(map(_miss, bins)), list(map(number, path["label_smoothing"]))
     best, last = int(np.argmin(misses)), len(path) - 1
     words = [

@@ -12,9 +12,7 @@ from regexp.results.merged import Merged
 from regexp.studies.shared.conclusions import bias_name
 from regexp.views.report.canvas import (
     BLUE,
-    COLOURS,
     GREY,
-    MARKERS,
     RED,
     SKY,
     Plot,
@@ -56,11 +54,12 @@ def _learning_curve(curve: pd.DataFrame, row: pd.Series) -> Figure:
 def _importance(table: pd.DataFrame, row: pd.Series) -> Figure:
     table = table.head(DRAWN_COLUMNS)
     figure, (axes,) = labelled_panels(1, list(table["column"]), width=1.3)
-    places, rises, errors = np.arange(len(table)), table["importance"], table["importance_se"]
+    places, percent = np.arange(len(table)), 100 / row["holdout_loss"]
+    rises, errors = percent * table["importance"], percent * table["importance_se"]
     axes.hlines(places, 0, rises, color=SKY, linewidth=8)
     axes.hlines(places, rises - errors, rises + errors, color="black", linewidth=0.8)
     axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.set_xlabel(f"rise in {LOSS_NAMES[row['loss']]} when the column is shuffled")
+    axes.set_xlabel(f"rise in {LOSS_NAMES[row['loss']]} when shuffled, in percent")
     return figure
 
 
@@ -80,10 +79,8 @@ def _against_observed(predictions: pd.DataFrame, target: str, suffix: str) -> Fi
     return figure
 
 
-def reliability(calibration: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
-    """Bins of `predicted` and `observed` share: of the second of two classes, or of all pooled."""
-    if len(classes) == 2:
-        calibration = calibration[calibration["class"] == calibration["class"].iloc[-1]]
+def reliability(calibration: pd.DataFrame) -> pd.DataFrame:
+    """The `predicted` and `observed` share in each bin, with the classes pooled."""
     shares, n = calibration[["predicted", "observed"]], calibration["n"]
     totals = shares.mul(n, axis="index").assign(n=n).groupby(calibration["bin"]).sum()
     bins = totals[["predicted", "observed"]].div(totals["n"], axis="index").assign(n=totals["n"])
@@ -99,12 +96,10 @@ def reliability_axes_(axes: Axes, classes: Sequence[str]) -> None:
 
 def _calibration(calibration: pd.DataFrame, classes: Sequence[str]) -> Figure:
     figure, (axes,) = panels(1, width=0.9, height=1.2)
-    bins = reliability(calibration, classes)
+    bins = reliability(calibration)
     # The spread that a calibrated model would show, which unlike the observed one is never 0.
     errors = np.sqrt(bins["predicted"] * (1 - bins["predicted"]) / bins["n"])
-    axes.errorbar(
-        bins["predicted"], bins["observed"], errors, color=COLOURS[0], marker=MARKERS[0], lw=1
-    )
+    axes.errorbar(bins["predicted"], bins["observed"], errors, color=BLUE, marker="o", lw=1)
     reliability_axes_(axes, classes)
     return figure
 
@@ -144,7 +139,7 @@ def plots(merged: Merged) -> Iterator[Plot]:
         )
         draw = partial(_learning_curve, curve, row)
         yield Plot("learning_curve", "Loss against rows", reading, draw)
-    if len(importance := by_importance(merged, row)) > 1:
+    if len(importance := by_importance(merged, row)) > 1 and row["holdout_loss"] > 0:
         reading = (
             "How much this model relies on each column, with one standard error. Columns that "
             "can stand in for each other share their importance."
