@@ -18,8 +18,8 @@ SUPPORT = 8
 STRAY_JUMP, DOUBTFUL_JUMP = 20, 3
 # A kept tail goes on to this many times its end, since the next sample may reach further.
 ROOM = 2
-# Keeping a tail must explain this many rows' worth of the residual variance.
-EVIDENCE = 8
+# Keeping a tail must lower the misfit by this share, and by this many rows' worth besides.
+LEAST_GAIN, EVIDENCE = 0.05, 8
 MOST_ADJUSTED = 256
 
 
@@ -76,7 +76,7 @@ def by_target(z: np.ndarray, cautious: Tail, effect: np.ndarray, weights: np.nda
         for end, beyond in zip(distances[ends], following[ends], strict=True)
     ]
     misfits = [_misfit(bounded(z, tail), effect, weights) for tail in candidates]
-    needed = _misfit(bounded(z, cautious), effect, weights) / (1 + EVIDENCE / len(z))
+    needed = _misfit(bounded(z, cautious), effect, weights) / (1 + LEAST_GAIN + EVIDENCE / len(z))
     return candidates[np.argmin(misfits)] if min(misfits, default=np.inf) < needed else cautious
 
 
