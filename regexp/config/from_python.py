@@ -24,7 +24,8 @@ def words_of(overrides: Overrides) -> list[str]:
         return shlex.split(overrides)
     if overrides is None:
         return []
-    words = list(overrides) if isinstance(overrides, Iterable) else [overrides]
+    is_frame = hasattr(overrides, "columns")
+    words = list(overrides) if isinstance(overrides, Iterable) and not is_frame else [overrides]
     for word in words:
         if not isinstance(word, str):
             raise UserError(
