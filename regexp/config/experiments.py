@@ -31,11 +31,11 @@ def find(name: str, config_dir: str | None, command: str) -> Experiment:
     if name.endswith(SUFFIXES):
         if not (path := Path(name).expanduser()).is_file():
             raise UserError(f"experiment={name} is not a file.")
-        return _register(name, path, command)
+        return _register(name, path, command, config_dir)
     if config_dir:
         path = Path(config_dir, "experiment", f"{name}.yaml")
         if path.is_file() and not _has_header(path):
-            return _register(name, path, command)
+            return _register(name, path, command, config_dir)
     return Experiment(name)
 
 
@@ -43,7 +43,7 @@ def _has_header(path: Path) -> bool:
     return bool(PACKAGE_HEADER.search(path.read_text("utf-8", errors="replace")))
 
 
-def _register(name: str, path: Path, command: str) -> Experiment:
+def _register(name: str, path: Path, command: str, config_dir: str | None) -> Experiment:
     try:
         loaded = OmegaConf.load(path)
     except (OSError, UnicodeError) as error:
@@ -56,14 +56,18 @@ def _register(name: str, path: Path, command: str) -> Experiment:
     if not _has_header(path):
         if content.pop("command", command) != command:
             raise UserError(f"experiment={name} is for regexp {loaded.command}, not {command}.")
-        content, settings = _for_hydra(name, content)
+        content, settings = _for_hydra(name, content, config_dir)
     ConfigStore.instance().store(option, content, "experiment", package="_global_")
     return Experiment(option, settings)
 
 
-def _for_hydra(name: str, content: dict[str, Any]) -> tuple[DictConfig, tuple[str, ...]]:
+def _for_hydra(
+    name: str, content: dict[str, Any], config_dir: str | None
+) -> tuple[DictConfig, tuple[str, ...]]:
     """A plain file as Hydra would have it written, and the keys that it sets."""
     defaults, sweep = content.pop("defaults", []), content.pop("sweep", {})
+    if not isinstance(defaults, list):
+        raise UserError(f"defaults in experiment={name} must be a list.")
     config = OmegaConf.create({"hydra": content.pop("hydra", {})})
     settings = dict(flattened(content))
     for group in keys.GROUPS:
@@ -75,6 +79,8 @@ def _for_hydra(name: str, content: dict[str, Any]) -> tuple[DictConfig, tuple[st
         settings.setdefault("dataset", "file")
     for key, value in settings.items():
         if key in keys.GROUPS:
+            if not config_dir:
+                keys.require_option(key, str(value), keys.options(key))
             defaults.append({f"override /{key}": str(value)})
         else:
             keys.require_key(key)

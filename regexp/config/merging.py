@@ -61,14 +61,12 @@ class Merger:
         return config
 
     def _needs_hydra(self, word: str) -> bool:
-        """A deletion, a place in a list, a package, or a dict in place of a group's option."""
+        """A deletion, a package, or a place in a list."""
         override = self.grammar.parsed(word)
-        key = override.key_or_group
         return (
             override.is_delete()
             or override.package is not None
-            or any(part.isdigit() for part in key.split("."))
-            or (self.grammar.is_group(key) and isinstance(override.value(), dict))
+            or any(part.isdigit() for part in override.key_or_group.split("."))
         )
 
     def _base(self, name: str, choices: Sequence[str]) -> Config:
