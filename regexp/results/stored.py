@@ -103,7 +103,7 @@ class StoredRun:
                 return joined(name, [pd.DataFrame()])
         content = self.content(f"{name}.csv")
         try:
-            table = read_csv(BytesIO(content), verbatim)
+            table = read_csv(BytesIO(content), verbatim, name)
         except ValueError as error:
             raise self._damaged(f"{name}.csv", CHANGED) from error
         if "job" not in table or (name == "results" and not self._covers_the_jobs(table)):
