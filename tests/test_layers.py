@@ -85,3 +85,15 @@ def test_a_part_imports_nothing_that_it_should_not_know(part):
 def test_no_modules_import_each_other_in_a_circle():
     graph = {module: names & MODULES.keys() for module, names in IMPORTS.items()}
     assert set(TopologicalSorter(graph).static_order()) == set(MODULES)
+
+
+def test_the_library_needs_no_command_line_and_one_file_knows_hydras_internals():
+    def importers(package):
+        return {
+            module for module, names in IMPORTS.items() if any(within(n, package) for n in names)
+        }
+
+    outside = {module for module in importers("regexp.cli") if not within(module, "regexp.cli")}
+    assert outside == {"regexp.__main__"}
+    assert importers("hydra._internal") == {"regexp.config.hydra_internals"}
+    assert importers("unittest") == set()

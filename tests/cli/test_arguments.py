@@ -1,4 +1,5 @@
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,7 +7,10 @@ from pathlib import Path
 import pytest
 from support import QUICK, houses, saved
 
+from regexp.cli.meanings import MEANINGS
 from regexp.config.composition import Request
+from regexp.settings import keys
+from regexp.studies import STUDIES
 
 PIECES = [
     "é",
@@ -85,8 +89,19 @@ def test_an_experiment_comes_from_the_users_config_dir():
     assert (job.model.hidden, job.alpha) == ((77,), (0.25,))
 
 
-def test_help_and_cfg_are_hydras(cli):
-    assert "penalty: custom, decay" in cli("cv --help")[1]
+@pytest.mark.parametrize("command", STUDIES)
+def test_help_explains_each_key_of_its_command(cli, command):
+    status, text, _ = cli(command, "--help")
+    shown = set(re.findall(r"^  ([\w.]+)", text, re.MULTILINE))
+    sections = {"holdout", "cv", "prior", "command"}
+    assert set(MEANINGS) == {key for key in keys.fields() if not key.endswith(".name")} - sections
+    assert status == 0 and {"seed", "dataset.target"} <= shown
+    assert ("prior.eta" in shown) == ("alpha" not in shown) == (command == "bayes")
+    assert MEANINGS["cv.folds"] in text and "model: cnn, linear" in text
+    assert max(map(len, text.splitlines())) <= 100
+
+
+def test_cfg_is_hydras(cli):
     assert "path: my file.csv" in cli("cv --cfg job", "dataset=my file.csv")[1]
     assert not list(Path().iterdir())
 
