@@ -65,9 +65,6 @@ class Predictor:
         """The outputs and, if the model has one, their 95% interval: (2, rows, outputs)."""
         return self.outputs(x), None
 
-    def interval(self, x: np.ndarray) -> np.ndarray | None:
-        return None
-
     def to_module(self) -> nn.Module:
         return Exported(self).eval()
 

@@ -19,7 +19,7 @@ LIBRARIES = (
     *site.getsitepackages(),
     site.getusersitepackages(),
     sysconfig.get_path("stdlib"),
-    Path(__file__).parents[1],
+    str(Path(__file__).parents[1]),
 )
 
 

@@ -60,9 +60,6 @@ class Predictive(Predictor):
         mean, *ends = np.concatenate(self.by_pieces(self._mean_and_ends, x), axis=1)
         return mean, np.stack(ends)
 
-    def interval(self, x: np.ndarray) -> np.ndarray | None:
-        return self.predictions(x)[1] if self.task == "regression" else None
-
     def assess(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each row: −ln p(y), in the target's units, and the share of y inside the interval."""
         scaled, parts, start = self.scaler.targets(y), [], 0

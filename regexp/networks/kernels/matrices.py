@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import reduce
 from math import ceil
 from operator import add
-from typing import NamedTuple
 
 from regexp.networks.kernels.code import CACHE_LINE, Code, Whole
 from regexp.networks.kernels.vectors import Pointer, Variable, Vector, constant
@@ -36,7 +35,8 @@ class Matrix:
         return Matrix(self.start, self.column_stride, self.row_stride)
 
 
-class Cells(NamedTuple):
+@dataclass(frozen=True)
+class Cells:
     """`count` neighbours in one row of a result, which are the first lanes of `value`."""
 
     row: Whole

@@ -14,7 +14,7 @@ from regexp.posterior.polish import GRID, Polish
 from regexp.posterior.predictive import Predictive
 from regexp.runtime.work import Arrays, Study
 from regexp.settings import Optimizer, Penalty, Posterior, Prior
-from regexp.statistics.diagnostics import ess, rhat
+from regexp.statistics.diagnostics import GOOD_ESS, GOOD_RHAT, ess, rhat
 from regexp.statistics.losses import log_probabilities
 from regexp.studies.shared import defaults
 from regexp.studies.shared.problem import Problem
@@ -23,8 +23,7 @@ from regexp.training.fit import Fit, Recipe, Strengths
 # Chains start from a short fit under a mild penalty, given as λ.
 START_STEPS, START_LAMBDA = 1000, 0.3
 POLISH_STEPS, REFIT_STEPS = 300, 100
-# Chains go on until their diagnostics, on this many fitted values, are this good.
-DIAGNOSED_VALUES, GOOD_RHAT, GOOD_ESS = 40, 1.05, 100
+DIAGNOSED_VALUES = 40
 
 
 @dataclass(frozen=True)
