@@ -17,6 +17,7 @@ from regexp.settings import Model
 SHIPPED_CODE = (None, "regexp.networks.cnn.small_cnn")
 # Where shipped code lay when format 1 was released, and where it lies now.
 MOVED_CODE = {"regexp.engine.cnn.small_cnn": "regexp.networks.cnn.small_cnn"}
+SCHEMA = TypeAdapter(Schema)
 Arrays = dict[str, np.ndarray]
 
 
@@ -37,7 +38,7 @@ def flatten(models: Mapping[str, AnyPredictor], schema: Schema) -> tuple[dict[st
         },
         "n_outputs": first.n_outputs,
         "log_target": first.scaler.log_target,
-        "schema": TypeAdapter(Schema).dump_python(schema, mode="json"),
+        "schema": SCHEMA.dump_python(schema, mode="json"),
     }
     arrays = {}
     for name, model in models.items():
@@ -62,7 +63,7 @@ def restore(
     description: Mapping[str, Any], arrays: Arrays, trust_code: bool, model_id: str
 ) -> tuple[AnyPredictor, Schema]:
     """`arrays` are those of the one model, without its id in their names."""
-    schema = TypeAdapter(Schema).validate_python(description["schema"])
+    schema = SCHEMA.validate_python(description["schema"])
     listed = description.get("others", {}).get(model_id)
 
     def part(at: int, own: Arrays) -> Predictor:

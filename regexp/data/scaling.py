@@ -1,8 +1,8 @@
 """Imputation and standardization, learned from one fit's training rows."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -38,8 +38,18 @@ class Scaling:
         return data.x.shape[1] + self.n_bins * int(data.numeric.sum())
 
 
-@lru_cache(maxsize=256)
+# A scaler is kept as long as its rows are.
+_fitted: WeakKeyDictionary[Rows, dict[Scaling, Scaler]] = WeakKeyDictionary()
+
+
 def fit_scaler(rows: Rows, scaling: Scaling) -> Scaler:
+    known = _fitted.setdefault(rows, {})
+    if scaling not in known:
+        known[scaling] = _fit(rows, scaling)
+    return known[scaling]
+
+
+def _fit(rows: Rows, scaling: Scaling) -> Scaler:
     sample = rows.thinned(SAMPLED_ROWS).x
     if scaling.n_bins:
         plain, numeric = (
