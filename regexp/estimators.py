@@ -19,7 +19,7 @@ from regexp.data import tables
 from regexp.data.readers.names import loose
 from regexp.data.source import Library
 from regexp.errors import UserError
-from regexp.networks.predictor import Predictor
+from regexp.networks.blend import AnyPredictor
 from regexp.results.tables import joined
 from regexp.runtime.devices import machine_for
 from regexp.runtime.runner import Runner
@@ -42,7 +42,7 @@ RESERVED = (
 class Outcome:
     """What one study leaves: its chosen model, and the table that the choice came from."""
 
-    predictor: Predictor
+    predictor: AnyPredictor
     schema: tables.Schema
     results: pd.DataFrame
     alpha: float

@@ -110,6 +110,8 @@ def open_search(request: Request, planned: Sequence[Planned], command_line: str)
     """A search is known by its space and its sweeper. More trials extend it."""
     if {job.command for job in request.jobs} != {request.command}:
         raise UserError("hydra/sweeper cannot search over command. Make one run for each.")
+    if len({job.dataset.path is None for job in request.jobs}) > 1:
+        raise UserError("hydra/sweeper cannot search over files and built-in sets. Make two runs.")
     if not rules_of(request.command).chooses:
         raise UserError(
             f"hydra/sweeper needs a cv_loss to minimize, and {request.command} has none. Use "

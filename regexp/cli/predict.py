@@ -58,7 +58,7 @@ def main(arguments: Sequence[str]) -> int:
     for note in run.notes(cells, flags.model):
         print(plain(note), file=sys.stderr)
     if flags.threshold is not None:
-        _, second = (name for name in predicted if name.startswith("p_"))
+        _, second = (name for name in predicted.columns if name.startswith("p_"))
         label = second.removeprefix("p_")
         print(
             plain(f'Predicting "{label}" where {second} >= {flags.threshold:g}.'), file=sys.stderr

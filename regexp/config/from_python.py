@@ -25,7 +25,9 @@ def words_of(overrides: Overrides) -> list[str]:
     if overrides is None:
         return []
     is_frame = hasattr(overrides, "columns")
-    words = list(overrides) if isinstance(overrides, Iterable) and not is_frame else [overrides]
+    words: list[Any] = (
+        list(overrides) if isinstance(overrides, Iterable) and not is_frame else [overrides]
+    )
     for word in words:
         if not isinstance(word, str):
             raise UserError(
