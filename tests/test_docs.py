@@ -22,7 +22,7 @@ SHORT_CHAINS = ["posterior.warmup=2", "posterior.draws=4", "posterior.moves=2"]
 
 
 def blocks(text):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    return re.findall(r"^```(sh|python|yaml)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def quoted(*pages):
@@ -43,21 +43,25 @@ def brief(monkeypatch):
 def shortened(words):
     if "posterior=laplace" in words:
         return [*words, "posterior.iterations=1"]
-    return words + SHORT_CHAINS * (words[0] == "bayes" or "experiment=cv_vs_bayes" in words)
+    if words[0] == "bayes" or "experiment=cv_vs_bayes" in words:
+        return [*words, *SHORT_CHAINS]
+    return words
 
 
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if "\nregexp " in text])
+@pytest.mark.parametrize(
+    "page", [name for name, text in PAGES.items() if "\nregexp " in text or "import regexp" in text]
+)
 def test_the_commands_of_a_page_run_in_order(page, brief, cli):
     statuses = {}
     for language, code in blocks(PAGES[page]):
-        if saved_as := re.match(r"# (\w+\.py)\n", code):
+        if saved_as := re.match(r"# (\w+\.(?:py|yaml))\n", code):
             Path(saved_as[1]).write_text(code)
         elif language == "python":
             exec(code, {})
         for line in re.findall(r"^regexp (.*)", code, re.MULTILINE):
             status, _, errors = cli("", *shortened(shlex.split(line, comments=True)))
             statuses[line] = errors if status else 0
-    assert statuses and statuses == dict.fromkeys(statuses, 0)
+    assert blocks(PAGES[page]) and statuses == dict.fromkeys(statuses, 0)
 
 
 def test_every_key_and_option_is_documented():
