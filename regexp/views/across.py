@@ -9,6 +9,7 @@ import pandas as pd
 
 from regexp.errors import UserError, suggestion
 from regexp.results.merged import Merged
+from regexp.results.tables import NUMBER
 from regexp.statistics import ranks
 from regexp.views.averages import Mean, mean_of
 from regexp.views.repeats import without_repeats
@@ -131,18 +132,24 @@ def comparison(
     if reference is None:
         given = merged.record(rows.iloc[0])["config"]["reference"]
         reference = next(name for name in (given, "none", *entrants) if name in entrants)
-    elif not (named := [name for name in entrants if reference in (name, name.partition("=")[2])]):
-        hint = suggestion(reference, entrants) or f" There are: {listed(entrants)}."
-        raise UserError(f"--reference {reference} is not a value of --by {','.join(by)}.{hint}")
-    else:
-        reference = named[0]
-    return Comparison(merged, rows, by, across, score, reference)
+    return Comparison(merged, rows, by, across, score, _entrant(reference, entrants))
+
+
+def _entrant(reference: str, entrants: Sequence[str]) -> str:
+    """The one that is named by its label or, as 0.1 names alpha=0.1, by its value."""
+    for name in entrants:
+        if reference in (name, name.partition("=")[2]):
+            return name
+    hint = suggestion(reference, entrants) or f" There are: {listed(entrants)}."
+    raise UserError(f"--reference {reference} is not a value of --by.{hint}")
 
 
 def _labels(rows: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
-    """A name stands alone, and a number has its key."""
-    if len(keys) == 1 and rows[keys[0]].astype(str).str.contains(r"^[^\[]*[^\W\de]").all():
-        return rows[keys[0]].map(number)
+    """A name stands alone, where a number or a list has its key."""
+    values = rows[keys[0]].map(number)
+    names = [text and not (NUMBER.fullmatch(text) or text.startswith("[")) for text in values]
+    if len(keys) == 1 and all(names):
+        return values
     return rows.apply(lambda row: setting(row, keys, figures=12) or "null", axis="columns")
 
 
@@ -156,10 +163,9 @@ def verdict(compared: Comparison) -> Iterator[str]:
             f"Not run on all {n_blocks} {compared.blocks_name}, and so without a rank: "
             f"{listed(partial)}."
         )
-    if failed := [
-        f"{each} on {block}" for (block, each), m in compared.means.items() if m is FAILED
-    ]:
-        yield f"Counted as last, because some seed gave no result: {listed(failed)}."
+    if failed := [cell for cell, mean in compared.means.items() if mean is FAILED]:
+        cells = listed(f"{entrant} on {block}" for block, entrant in failed)
+        yield f"Counted as last, because some seed gave no result: {cells}."
 
 
 def _leader(compared: Comparison) -> str:

@@ -6,13 +6,13 @@ import pandas as pd
 
 from regexp.results.merged import JobResults, Merged, independent, varying
 from regexp.shell import command_text
+from regexp.statistics.diagnostics import GOOD_ESS, GOOD_RHAT
 from regexp.studies.conclusions import CONCLUSIONS
 from regexp.studies.shared.conclusions import STRENGTH_COLUMNS, edge_words
 from regexp.views import advice, lessons, standing, worth
 from regexp.views.across import Comparison, verdict
 from regexp.wording import listed, near, plain, setting, with_command
 
-GOOD_RHAT, GOOD_ESS = 1.05, 100
 NAMED_JOBS = 4
 
 
@@ -143,7 +143,7 @@ def _troubles(results: pd.DataFrame) -> Iterator[str]:
         state = "disagree" if unmixed["rhat"].max() > GOOD_RHAT else "moved slowly"
         yield (
             f"The chains {state} (R-hat should be under {GOOD_RHAT}, and ESS over {GOOD_ESS}), so "
-            "the intervals are rough. Raise posterior.moves or posterior.draws, or use a smaller "
+            "the intervals are rough. Raise posterior.rounds or posterior.moves, or use a smaller "
             "or smoother network."
         )
     if n_diverged := (results["status"] == "diverged").sum():

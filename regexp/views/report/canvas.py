@@ -40,6 +40,7 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "regexp",
 }
+TICKS_BY_DECADES = {2.2: (1,), 0.7: (1, 2, 5), 0: (1, 1.5, 2, 3, 4, 5, 6, 8)}
 LETTER_INCHES = 0.07
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 PANEL_INCHES, MARGIN_INCHES = (3.6, 2.7), (0.8, 0.55, 0.25, 0.42)
@@ -102,7 +103,7 @@ def shortened(text: object, most: int = 32) -> str:
 
 def _round_ticks_(axis: Axis, values: np.ndarray) -> None:
     decades = np.log10(values.max() / values.min())
-    marks = (1,) if decades > 2.2 else (1, 2, 5) if decades > 0.7 else (1, 1.5, 2, 3, 4, 5, 6, 8)
+    marks = next(marks for fewest, marks in TICKS_BY_DECADES.items() if decades >= fewest)
     axis.set_major_locator(LogLocator(subs=marks, numticks=9))
 
 

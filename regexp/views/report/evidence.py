@@ -113,10 +113,10 @@ def _confusion(confusion: pd.DataFrame) -> Figure:
     labels = [label for label in counts.index if label in totals.index[:DRAWN_CLASSES]]
     counts, shares = counts.reindex(labels, columns=labels), shares.reindex(labels, columns=labels)
     names = [shortened(number(label), 18) for label in labels]
-    recalls = [
-        "no rows" if pd.isna(each) else f"{each:.0%}" for each in shares.to_numpy().diagonal()
+    rows = [
+        f"{name} (no rows)" if pd.isna(recall) else f"{name} ({recall:.0%})"
+        for name, recall in zip(names, shares.to_numpy().diagonal().tolist(), strict=True)
     ]
-    rows = [f"{name} ({recall})" for name, recall in zip(names, recalls, strict=True)]
     figure, (axes,) = labelled_panels(1, rows, width=max(0.8, len(labels) / 7), title_room=0.3)
     edges = np.arange(len(labels) + 1) - 0.5
     axes.pcolormesh(edges, edges, shares.fillna(0), cmap="Blues", vmin=0, vmax=1.6)

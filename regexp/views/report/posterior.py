@@ -25,7 +25,7 @@ DRAWN_ROWS = 120
 def _traces(draws: pd.DataFrame) -> Figure:
     names = {"log_posterior": "log posterior", "sigma": "noise σ", "lambda": "implied λ"}
     shown = [column for column in names if column in draws and draws[column].nunique() > 1]
-    figure, row = panels(len(shown), width=(1.6, 1, 0.8)[len(shown) - 1])
+    figure, row = panels(len(shown), width=max(0.8, 1.6 / len(shown)))
     for axes, column in zip(row, shown, strict=True):
         for chain, own in draws.groupby("chain"):
             axes.plot(own["draw"], own[column], linewidth=0.7, label=f"chain {chain}")
