@@ -61,13 +61,16 @@ def failure_to_learn(merged: Merged, row: pd.Series) -> str | None:
     """The sentence that says that a row's model does not beat the constant, if that is so."""
     if (constant := baselines_of(merged, row).get("constant")) is None:
         return None
-    found, score = standing(row, constant), _score(row)
-    if found is Standing.UNCLEAR and row["weight_norm"] < NO_WEIGHTS:
-        found = Standing.SAME
-    promising = row[score] < (1 - LARGE) * constant[score]
-    folds_are_sure = row["cv_loss"] + 2 * row["cv_se"] < constant["cv_loss"]
-    if found is None or (found is Standing.UNCLEAR and (promising or folds_are_sure)):
+    found, loss, flat = standing(row, constant), row[_score(row)], constant[_score(row)]
+    if found is None or loss < (1 - LARGE) * flat:
         return None
+    if found is not Standing.WORSE and row["weight_norm"] < NO_WEIGHTS:
+        return NOTHING_LEARNED[Standing.SAME]
+    if found is Standing.UNCLEAR and row["cv_loss"] + 2 * row["cv_se"] < constant["cv_loss"]:
+        return None
+    folds_see_nothing = row["cv_loss"] > (1 - NEGLIGIBLE) * constant["cv_loss"]
+    if found is Standing.BETTER and folds_see_nothing and loss > (1 - LARGE / 2) * flat:
+        return "On the folds it is no better than the constant: nothing was learned."
     return NOTHING_LEARNED.get(found)
 
 

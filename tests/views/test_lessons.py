@@ -80,13 +80,8 @@ def test_two_strengths_are_explained_by_the_losses_at_each(run):
 
 
 def test_flatness_and_its_worth_are_told_apart(run):
-    merged = Merged(
-        [
-            run(
-                "spectrum experiment=flat_minima steps=5 model=linear weight_noise=[0.01,0.03,0.1,0.2]"
-            )
-        ]
-    )
+    words = "spectrum experiment=flat_minima steps=5 model=linear"
+    merged = Merged([run(words, "weight_noise=[0.01,0.03,0.1,0.2]")])
     text = text_with(merged, hessian_trace=[8.0, 6, 4, 2], holdout_loss=[4.0, 3, 2, 3])
     assert "trace falls by 75%" in text and "only up to a point" in text
     text = text_with(merged, hessian_trace=8.0, holdout_loss=[2.0, 3, 4, 5])

@@ -8,7 +8,7 @@ from support import QUICK, houses, saved
 
 from regexp.results.merged import Merged
 from regexp.views import notebook
-from regexp.views.standing import Standing, standing
+from regexp.views.standing import Standing, failure_to_learn, standing
 from regexp.views.terminal import summary_text
 
 BRIEF = f"{QUICK} resample=none cv.folds=3 cv.repeats=1"
@@ -38,6 +38,15 @@ def test_a_model_that_learned_nothing_is_called_so_and_beats_nobody(said):
     assert "nothing was learned" in said(f"cv {words} alpha=100 holdout.fraction=0")
     assert "learned in the job with alpha=100" in said(f"train -m {BRIEF} alpha=0.001,100")
     assert "learned" not in said(f"train {BRIEF}")
+
+
+def test_the_folds_are_a_second_witness_of_what_was_learned(run):
+    merged = Merged([run(f"cv {BRIEF} alpha=0.001")])
+    table, row = merged.table("baselines"), merged.jobs[0].chosen.copy()
+    table[["holdout_loss", "cv_loss"]], row[["holdout_loss", "cv_se"]] = 1.0, (0.97, 0.01)
+    for cv_loss, high, learned in ((1, -0.01, False), (0.9, -0.01, True), (0.9, 0.01, True)):
+        row["cv_loss"], table[["diff_low", "diff_high"]] = cv_loss, (-0.06, high)
+        assert (failure_to_learn(merged, row) is None) == learned
 
 
 @pytest.mark.parametrize(
