@@ -47,9 +47,11 @@ class Merged:
         names = [path.name if distinct else str(path) for path in paths]
         self.runs = dict(zip(names, runs, strict=True))
         self._tables: dict[str, pd.DataFrame] = {}
+        self._places: dict[tuple[str, str], dict[Any, Any]] = {}
+        self._names = {name for run in runs for name in run.tables}
 
     def has(self, name: str) -> bool:
-        return any(name in run.tables for run in self.runs.values())
+        return name in self._names
 
     def table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
@@ -144,8 +146,10 @@ class Merged:
         if not self.has(name):
             return pd.DataFrame()
         table = self.table(name)
-        same_run = table["run"] == row["run"] if "run" in row else True
-        return table[(table[key] == row[key]) & same_run]
+        if (name, key) not in self._places:
+            runs = table.get("run", pd.Series("", table.index))
+            self._places[name, key] = table.groupby([runs, table[key]]).indices
+        return table.take(self._places[name, key].get((row.get("run", ""), row[key]), []))
 
     def chosen(self, table: pd.DataFrame) -> pd.DataFrame:
         """Each job's chosen rows, or all where it has none; and methods that gave no result."""
@@ -177,13 +181,13 @@ class JobResults:
 
     @cached_property
     def record(self) -> JobRecord:
-        return self.merged.record(self.rows.iloc[0])
+        return self.merged.record({key: self.rows[key].iloc[0] for key in self.merged.job_keys})
 
     @cached_property
     def chosen(self) -> pd.Series | None:
         """The row that `predict` uses."""
-        picked = self.rows[self.rows["id"] == self.record.get("chosen")]
-        return None if picked.empty else picked.iloc[0]
+        ids, chosen = list(self.rows["id"]), self.record.get("chosen")
+        return self.rows.iloc[ids.index(chosen)] if chosen in ids else None
 
     @property
     def command(self) -> str:

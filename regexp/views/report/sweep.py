@@ -12,7 +12,7 @@ from regexp.settings import SHARES
 from regexp.views.report.canvas import COLOURS, GREY, MARKERS, log_if_wide, shortened
 from regexp.wording import key_of, loss_name, number, setting
 
-MOST_SERIES = len(COLOURS)
+MOST_SERIES, MOST_TICKS = len(COLOURS), 16
 # A logarithmic axis would crowd the shares above this, such as high rates of dropout.
 LARGE_SHARE = 0.15
 
@@ -33,11 +33,10 @@ class Sweep:
     def label_(self, axes: Axes, ylabel: str | None = None) -> None:
         axes.set(xlabel=key_of(self.key), ylabel=ylabel or loss_name(self.rows))
         if self.categories:
-            names = [shortened(name, 16) for name in self.categories]
-            axes.set_xticks(
-                range(len(names)), names, rotation=20 if len("".join(names)) > 45 else 0
-            )
-            axes.set_xlim(-0.5, len(names) - 0.5)
+            places = range(0, len(self.categories), 1 + len(self.categories) // MOST_TICKS)
+            names = [shortened(self.categories[at], 16) for at in places]
+            axes.set_xticks(places, names, rotation=20 if len("".join(names)) > 45 else 0)
+            axes.set_xlim(-0.5, len(self.categories) - 0.5)
         elif self.key not in SHARES or self.rows["x"].median() < LARGE_SHARE:
             log_if_wide(axes, "x", self.rows["x"])
 
@@ -80,13 +79,12 @@ def _as_numbers(column: pd.Series) -> pd.Series:
 
 
 def sweep_of(rows: pd.DataFrame) -> Sweep | None:
-    """The axis is the varying number with the most values; failing that, a varying name."""
+    """The axis is the varying number with the most values; failing that, a name or a seed."""
     if rows.empty or not (keys := varying(rows)):
         return None
-    numeric = [
-        key for key in keys if _as_numbers(rows[key]).notna().all() and not key.endswith("seed")
-    ]
-    key = max(numeric or keys, key=lambda key: rows[key].nunique())
+    settings = [key for key in keys if not key.endswith("seed")]
+    numeric = [key for key in settings if _as_numbers(rows[key]).notna().all()]
+    key = max(numeric or settings or keys, key=lambda key: rows[key].nunique())
     codes, names = pd.factorize(rows[key].map(number))
     rows = rows.assign(x=_as_numbers(rows[key]) if numeric else codes)
     others = independent(rows, [other for other in keys if other != key])
