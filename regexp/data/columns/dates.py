@@ -53,7 +53,8 @@ def last_year(words: pa.ChunkedArray, now: int) -> int | None:
     Years that leave a wide gap stay in one run, which may reach a little past `now`.
     All others are in the past.
     """
-    found = pc.extract_regex(words, rf"^(?:{BEFORE_YEAR})(?P<year>\d\d)\b")
+    sample = words.take(np.arange(0, len(words), len(words) // 10_000 + 1))
+    found = pc.extract_regex(sample, rf"^(?:{BEFORE_YEAR})(?P<year>\d\d)\b")
     years = np.unique(np.asarray(pc.struct_field(found, "year").drop_null().cast(pa.int64())))
     if not len(years):
         return None
@@ -106,6 +107,8 @@ def _stamps(words: pd.Series) -> pd.Series:
 
 
 def _with_century(words: pa.Array, last: int) -> pa.Array:
+    if not matches(words, rf"(?:{BEFORE_YEAR})\d\d\b.*").any():
+        return words
     late = "|".join(f"{year:02}" for year in range(last % 100 + 1))
     for years, century in ((late, last // 100), (r"\d\d", last // 100 - 1)):
         pattern = rf"^({BEFORE_YEAR})({years})\b"

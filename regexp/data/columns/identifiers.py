@@ -82,7 +82,8 @@ def _skips(ahead: np.ndarray) -> bool:
 
 def is_coded(parser: Parser, rows: np.ndarray) -> bool:
     """Whether the cells are labels, though they are written in digits."""
-    if not is_text(parser.cells) or not matches(text(parser.cells[:1000]), f"{DIGITS}|").any():
+    first = str(parser.cells[int(rows.argmax())].as_py() or "").strip()
+    if not is_text(parser.cells) or re.fullmatch(r"-?\d*\.\d+.*", first):  # a quick way out
         return False
     words = text(parser.cells.filter(rows & parser.is_filled)).unique()
     if not len(words) or not matches(words, DIGITS).all():

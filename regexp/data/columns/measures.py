@@ -23,7 +23,8 @@ def as_measure(parser: Parser, rows: np.ndarray) -> Column | None:
 
 def as_numbers(parser: Parser, rows: np.ndarray) -> Column:
     """The column as numbers, however few it has, unless their decimal mark is anybody's guess."""
-    numbers = parser.numbers.values[rows & np.isfinite(parser.numbers.values)][:10_000]
+    numbers = parser.numbers.values[rows & np.isfinite(parser.numbers.values)]
+    numbers = numbers[:: len(numbers) // 2000 + 1]
     # Among a few whole numbers, ">3" is a level of its own.
     is_measured = len(np.unique(numbers)) > (10 if is_whole(numbers) else 2)
     column = Column(

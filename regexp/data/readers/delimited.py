@@ -90,7 +90,7 @@ def _top_records(lines: Iterable[str], delimiter: str, wanted: Sequence[str]) ->
             (at, row if len(row) in fits or not is_sentence(row) else [" ".join(row)])
             for at, row in rows
         ]
-    return _commented_header(comments, rows, width, delimiter, wanted) + rows
+    return _commented_header(comments, rows, width, delimiter, wanted) + rows if comments else rows
 
 
 def _is_late_comment(row: list[str], width: int) -> bool:
@@ -102,7 +102,7 @@ def _commented_header(
 ) -> list[Record]:
     """The comment that has a word for each column: with a wanted name, or right above the data."""
     names = {loose(name) for name in wanted if not name.isdecimal()}
-    below = [[tidy(cell) for cell in row] for _, row in rows]
+    below = [[tidy(cell) for cell in row] for _, row in rows[:30]]
     for at, row in reversed(comments):
         is_apart = row[0] == "#" and (delimiter == " " or len(row) > width)
         cells = row[1:] if is_apart else row

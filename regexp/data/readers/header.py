@@ -29,7 +29,7 @@ class Top:
 
 def find_top(rows: Sequence[Row], reading: Reading, wanted: Sequence[str]) -> Top:
     """Find the header among the first non-empty `rows`, with `wanted` names as a clue."""
-    rows = [[tidy(cell) for cell in row] for row in rows[: max(30, 100_000 // len(rows[-1]))]]
+    rows = [[tidy(cell) for cell in row] for row in rows[: max(30, 50_000 // len(rows[-1]))]]
     valued, header = _valued_columns(rows), reading.header
     at = _row_with_names(rows, wanted) if header is not False else None
     is_named = at is not None
