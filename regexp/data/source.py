@@ -109,7 +109,7 @@ class Library:
                 own = load_like(second, table.schema, reading)
             name = second.name if isinstance(second, Path) else "test"
             notes += [f"{name}: {note}" for note in (*own.notes, *_overlaps(table, own, split))]
-            data = _joined(data, _second_data(own, split))
+            data = _joined(data, _table_data(own, data.timed))
             numbers = np.concatenate([numbers, own.source_rows])
             test = _weighty(data, start=len(table.y))
         if data.weights is not None:
@@ -136,15 +136,12 @@ class Library:
 def _load(origin: Origin, dataset: Dataset, reading: Reading) -> Loaded:
     if isinstance(origin, Path) and (dataset.name == "digits" or dataset.is_npz):
         table, shape = load_images(origin, dataset.task) if dataset.is_npz else load_digits(origin)
-        outline = _outline(table.y, len(table.schema.classes), None, _copies(table))
-        return Loaded(outline, lambda _: table, shape)
+        return Loaded(_table_data(table), lambda _: table, shape)
     encoder = Encoder(origin, reading)
     draft, timed = encoder.draft, reading.split_kind == "time"
-    if draft.split_key:
-        units = np.unique(draft.split_key.numbers[draft.rows], return_inverse=True)[1]
-    else:
-        # With no column to tell the time, the order of the rows does.
-        units = None if timed else number_copies(encoder.plain_inputs())
+    units = _units(
+        draft.kept(draft.split_key), timed, lambda: number_copies(encoder.plain_inputs())
+    )
     y, n_classes = draft.target.y[draft.rows], len(draft.target.classes)
     outline = _outline(y, n_classes, draft.kept(draft.weights), units)
     return Loaded(replace(outline, timed=timed), encoder.fit)
@@ -211,16 +208,19 @@ def _reading(dataset: Dataset, split: Split) -> Reading:
     return Reading(**keys, split_column=split.column, split_kind=split.name)
 
 
-def _second_data(table: Table, split: Split) -> Data:
-    if table.split_key is not None:
-        units = np.unique(table.split_key, return_inverse=True)[1]
-    else:
-        units = None if split.name == "time" else _copies(table)
+def _units(
+    split_key: np.ndarray | None, timed: bool, copies: Callable[[], np.ndarray | None]
+) -> np.ndarray | None:
+    """Which rows stay together. With no column to tell the time, the order of the rows does."""
+    if split_key is not None:
+        return np.unique(split_key, return_inverse=True)[1]
+    return None if timed else copies()
+
+
+def _table_data(table: Table, timed: bool = False) -> Data:
+    sources = [feature.column for feature in table.schema.features]
+    units = _units(table.split_key, timed, lambda: copy_units(table.x, sources))
     return replace(_outline(table.y, len(table.schema.classes), table.weights, units), x=table.x)
-
-
-def _copies(table: Table) -> np.ndarray | None:
-    return copy_units(table.x, [feature.column for feature in table.schema.features])
 
 
 def _joined(first: Data, second: Data) -> Data:

@@ -47,7 +47,7 @@ def are_times_of_day(words: pa.ChunkedArray) -> bool:
     """No clock shows 42:23, nor 19:47 beside 1:16:12 and 1:30:33, as a stopwatch does."""
     cells = words.filter(matches(words, f"{CLOCK}|{DURATION}"))
     hours = parse_clock(cells)
-    if np.mean(~(hours < 25)) > 0.01:
+    if (~(hours < 25)).sum() > len(hours) / 100:
         return False
     is_short = matches(cells, r"\d+:\d+")
     if is_short.all() or is_short.mean() < 0.05:

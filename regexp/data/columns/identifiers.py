@@ -72,12 +72,10 @@ def _skips(ahead: np.ndarray) -> bool:
 
     It then starts low, never falls back, and steps by one in some places and by more in others.
     """
-    steps = np.diff(ahead)
-    if len(ahead) < 20 or steps.min() < 0:
+    if len(ahead) < 20 or ahead.min() < 0 or ahead[0] > 10 or ahead.max() > 10 * len(ahead):
         return False
-    return bool(
-        0 <= ahead[0] <= 10 and 0.1 < (steps == 0).mean() < 1 and ahead[-1] < 10 * len(ahead)
-    )
+    steps = np.diff(ahead)
+    return bool(steps.min() >= 0 and 0.1 < (steps == 0).mean() < 1)
 
 
 def is_coded(parser: Parser, rows: np.ndarray) -> bool:

@@ -20,7 +20,7 @@ PREFIXES = {
     "k": 1e3,
 }
 MULTIPLES = PREFIXES | {"M": 1e6, "G": 1e9}
-OTHERS = {
+OTHERS: dict[str, dict[str, float]] = {
     "g": {"t": 1e6, "lb": 453.59237, "lbs": 453.59237, "oz": 28.349523125},
     "m": {"in": 0.0254, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344},
     "s": {"sec": 1, "min": 60, "h": 3600, "hr": 3600, "hours": 3600, "days": 86_400},

@@ -59,7 +59,10 @@ def _arff(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
 
     # The library knows no dates, which are text to the column's own rules anyway.
     dates = r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*"""
-    content = arff.loads(re.sub(dates, r"\1string", path.read_text("utf-8-sig", "replace")))
+    try:
+        content = arff.loads(re.sub(dates, r"\1string", path.read_text("utf-8-sig", "replace")))
+    except arff.ArffException as error:  # its own message fails on a line with a "%"
+        raise ValueError(f"{type(error).__name__} in line {error.line}") from error
     frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
     nominal = [name for name, kind in content["attributes"] if isinstance(kind, list)]
     return frame.astype(dict.fromkeys(nominal, "category"))

@@ -47,7 +47,7 @@ def _declared(series: pd.Series, cells: pa.ChunkedArray) -> Declared | None:
 def _column(series: pd.Series) -> pa.ChunkedArray:
     """Numbers as numbers, durations as seconds, and all else as the text that a CSV would hold."""
     if isinstance(series.dtype, pd.SparseDtype):
-        series = series.sparse.to_dense()
+        series = pd.Series(series.to_numpy())
     try:
         column = pa.table({"": series}).column(0)
         if pa.types.is_dictionary(column.type):
