@@ -25,7 +25,7 @@ from regexp.data.readers.cells import (
 
 OTHER = {".": ",", ",": "."}
 INFINITY = r"(?i)[-+−]?(?:inf|infinity|∞)"
-LIMIT = r"^(?:[<>]=?|[≤≥]) ?"
+LIMIT = r"^(?:[<>]=?|[≤≥]) ?|\+$"
 SUFFIX = r"^(?P<number>[-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?)(?P<unit> ?[%°*#†‡(\[\pL]\S{0,7})?$"
 
 
@@ -177,7 +177,7 @@ def _split(words: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     [['-5', '3'], ['$', '< kg']]
     """
     limits = currencies = ""
-    if mask(pc.match_substring_regex(words, r"[^\x20-\x7e]|[$(<>]|-$")).any():
+    if mask(pc.match_substring_regex(words, r"[^\x20-\x7e]|[$(<>]|[-+]$")).any():
         words = pc.utf8_normalize(words, "NFKC")
         limits = pc.if_else(pc.match_substring_regex(words, LIMIT), "<", "")
         signs = pc.extract_regex(words, f"(?P<sign>{CURRENCY})")

@@ -51,6 +51,8 @@ def judge(parser: Parser, rows: np.ndarray, reading: Reading) -> Verdict:
     if column and not is_coded(parser, rows):
         return as_input(column, parser, rows, reading)
     why_not = None if reading.as_is else _why_no_category(parser, rows)
+    if why_not and column and parser.declared is None and parser.labels.counts(rows).max() > 1:
+        return as_input(column, parser, rows, reading)  # padded, but too varied to be codes
     return Verdict(None, why_not) if why_not else as_category(parser, rows, reading)
 
 

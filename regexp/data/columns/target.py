@@ -54,9 +54,11 @@ def read_target(parsers: list[Parser], reading: Reading) -> Target:
     if parser.declared == "category":
         return _as_classes(name, parser.labels, reading)
     values = parser.values(_output(parser))
-    if is_coded(parser, rows) or not is_numeric(values, rows):
-        return _as_classes(name, _word_labels(parser.cells, parser.notation), reading)
     levels = pd.unique(values.finite(rows))
+    if not is_numeric(values, rows) or (
+        len(levels) <= max(10, len(rows) / 2) and is_coded(parser, rows)
+    ):
+        return _as_classes(name, _word_labels(parser.cells, parser.notation), reading)
     if len(levels) == 2 or reading.task == "classification":
         labels = _number_labels(parser.cells, values.numbers)
         return _as_classes(name, labels, reading, *values.stray_notes(name))

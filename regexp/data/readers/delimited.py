@@ -24,7 +24,7 @@ from regexp.data.readers.records import Body, is_sentence, read_lines, split_rec
 from regexp.errors import UserError
 
 # Not "#,name", a colour, a rank or a spreadsheet's error.
-COMMENT = re.compile(r"#(?![0-9a-fA-F]*[,;|]|[A-Z/0]+[!?]|N/A)|```|sep=")
+COMMENT = re.compile(r"#(?![0-9a-fA-F]*[,;|]|[A-Z/0]+[!?]|N/A)|% |//|```|sep=")
 
 Record = tuple[int, list[str]]  # the number of lines before a row, and its cells
 
@@ -82,7 +82,7 @@ def _top_records(lines: Iterable[str], delimiter: str, wanted: Sequence[str]) ->
             break
     if not rows:
         return []
-    width = _usual_width([row for _, row in rows])
+    width = _usual_width([row for _, row in rows[-50:]])
     rows[1:] = [(at, row) for at, row in rows[1:] if not _is_late_comment(row, width)]
     if delimiter == " ":
         fits = (width - 1, width)
@@ -104,13 +104,15 @@ def _commented_header(
     names = {loose(name) for name in wanted if not name.isdecimal()}
     below = [[tidy(cell) for cell in row] for _, row in rows[:30]]
     for at, row in reversed(comments):
-        is_apart = row[0] == "#" and (delimiter == " " or len(row) > width)
+        is_apart = row[0] in ("#", "%", "//") and (delimiter == " " or len(row) > width)
         cells = row[1:] if is_apart else row
         if len(cells) != width or 2 * len(trimmed(cells)) <= width:
             continue
         if names & set(map(loose, cells)) and not names & set(map(loose, below[0])):
             return [(at, cells)]
-        if at == comments[-1][0] and not is_header(below) and is_header([cells, *below]):
+        # Between blanks, any sentence may happen to have the right number of words.
+        is_last = at == comments[-1][0] and (delimiter != " " or len(comments) == 1)
+        if is_last and not is_header(below) and is_header([cells, *below]):
             return [(at, cells)]
     return []
 

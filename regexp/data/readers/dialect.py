@@ -39,6 +39,13 @@ def find_delimiter(head: Sequence[str], given: str | None, wanted: Sequence[str]
     lines = [line.replace("\0", "") for line in head if not DECORATION.fullmatch(line)]
     if not lines or loose(lines[0]) in map(loose, wanted):
         return ONE_COLUMN
+    names = {loose(name) for name in wanted if not name.isdecimal()}
+    named = (
+        i
+        for i, line in enumerate(lines[:-3])
+        if names & set(map(loose, re.split(r'[,;|\s"]+', line[:999])))
+    )
+    lines = lines[next(named, 0) :]  # what is above a wanted name is no part of the table
     # Quoted text hides its marks and its line breaks.
     sample = "".join(lines[: max(3, 200_000 // len(lines[-1]))])
     lines = re.sub(r'"(?:[^"\\]|\\.)*+"', "q", sample, flags=re.DOTALL).splitlines(keepends=True)

@@ -24,12 +24,15 @@ from regexp.data.readers.reading import Reading
 from regexp.errors import UserError, suggestion
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# Text that is no table, though a delimiter would cut it into one; and bytes that no text has.
-FOREIGN = re.compile(
-    rb"\s*+(?:<[?!]|<\w.*</\w+>|%PDF|%!PS|\{\\rtf|\[\s*+[\[\d\"-]|\{\s)"
-    rb'|.*^(?:CREATE TABLE|INSERT INTO|\\begin\{|\{"\w)|.{0,200}\0\0\0',
-    re.DOTALL | re.MULTILINE,
+# What is no table, though a delimiter would cut it into one.
+FOREIGN_STARTS = (
+    rb"<[?!]|<\w.*</\w+>|%PDF|%!PS|\{\\rtf",  # markup and documents
+    rb"""\[\s*+[\[\d"-]|\{[\s']|.*^\{"\w""",  # JSON other than records, and Python's
+    rb"(?:\w+=\S+\s){2}|\d+,[\d,]+(?: \d+:\S+){2,}$",  # logs, and libsvm with several labels
+    rb".*^(?:CREATE TABLE|INSERT INTO|\\begin\{)",
+    rb".{0,200}\0\0\0",  # no text has these, not even UTF-16
 )
+FOREIGN = re.compile(rb"\s*+(?:%b)" % b"|".join(FOREIGN_STARTS), re.DOTALL | re.MULTILINE)
 FOREIGN_SUFFIXES = (
     ".yaml",
     ".yml",

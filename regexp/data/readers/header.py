@@ -11,7 +11,7 @@ from regexp.data.readers.names import count, loose, tidy
 from regexp.data.readers.reading import Reading
 
 N_TOP = 200  # rows in which to look for the header
-VALUE = re.compile(r"[-+−(\s$€£¥.,]*\d[-+\d.,:/'’)%$€£¥\seETZ]*")
+VALUE = re.compile(r"[-+−(<>≤≥=\s$€£¥.,]*\d[-+\d.,:/'’)%$€£¥\seETZ]*(?:[*#]+|(?<= )[a-z]{1,2})?")
 PERIOD = re.compile(r"(1[89]|20)\d\d([-/ ]?[QM]?\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.]\d{2,4}")
 PROSE = {"the", "of", "and", "for", "at", "is", "are", "to", "from", "with", "by"}
 
@@ -83,11 +83,18 @@ def _width(row: Row) -> int:
     return sum(map(bool, row))
 
 
+def _is_full(row: Row, usual: float) -> bool:
+    """Whether over half its cells are filled, or half after the blank names of an index."""
+    return 2 * _width(row) > usual or (
+        2 * _width(row) == usual == len(row) and not row[0] and bool(row[-1])
+    )
+
+
 def _row_with_names(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
     """The best header among rows with wanted names. A position is no name, but a year is."""
     widest = max(map(_width, _lower(rows)))
     names = {loose(name) for name in wanted if not (name.isdecimal() and int(name) <= widest)}
-    full = (i for i, row in enumerate(rows) if names and 2 * _width(row) > widest)
+    full = (i for i, row in enumerate(rows) if names and _is_full(row, widest))
     found = [i for i in full if not names.isdisjoint(map(loose, filter(None, rows[i])))]
     # Later rows may be the true header below prose or groups, or data with a name as a label.
     return _best_header(
@@ -117,7 +124,7 @@ def _best_header(rows: Sequence[Row], candidates: Sequence[int]) -> int | None:
 def _first_full_row(rows: Sequence[Row], valued: Sequence[int]) -> int:
     """The header if there is one, or else the first row of data."""
     usual = median(map(_width, _lower(rows)))
-    full = [i for i, row in enumerate(rows) if 2 * _width(row) > usual] or [0]
+    full = [i for i, row in enumerate(rows) if _is_full(row, usual)] or [0]
     first_data = next((i for i in full if _is_data(rows[i], valued)), None)
     if first_data is not None and _is_axis(rows[first_data:]):
         return first_data

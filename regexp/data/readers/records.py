@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from regexp.data.readers.cells import GAP_WORDS
 from regexp.data.readers.header import VALUE
 from regexp.data.readers.names import count, listing
 from regexp.errors import UserError
@@ -97,6 +98,10 @@ class Body:
         if self.delimiter == " ":
             if is_sentence(row):
                 return [" ".join(row)]
+            cells, remark = row[: self.width], row[self.width :]
+            is_numbers = all(VALUE.fullmatch(cell) or cell.lower() in GAP_WORDS for cell in cells)
+            if remark and is_numbers and all(map(str.isalpha, remark)) and "NA" not in remark:
+                return cells  # such as "Provisional"
             way_out = "Write NA for each gap, and put quotes around cells that contain blanks."
         elif len(trimmed(row)) <= self.width:
             return row[: self.width]

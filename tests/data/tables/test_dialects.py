@@ -137,6 +137,9 @@ BODY = "1.5,7,2.5\n2.5,5,3.5\n4.5,9,1.5\n"
         "Inputs,,Output\na,b,c\n" + BODY,
         "a,b,c\nkg,m,$\n" + BODY,
         "a,b,c\n-,-,-\n" + BODY,
+        "a,b,c\n1.5 e,7,2.5 p\n2.5,5.0,3.5\n4.5,9,1.5\n",
+        ",,,a,b,c\n0,1,1,1.5,7,2.5\n0,1,3,2.5,5,3.5\n1,2,4,4.5,9,1.5\n",
+        "% a b c\n" + BODY.replace(",", " "),
         "a,b,c\n" + BODY + "Total,21,7.5\n,,\n   \n",
         "```csv\na,b,c\n" + BODY + "```\n",
         ' a , "b", c \n' + BODY.replace(",", ", "),
@@ -148,7 +151,7 @@ BODY = "1.5,7,2.5\n2.5,5,3.5\n4.5,9,1.5\n"
         '"a" "b" "c"\n"8" 1.5 7 2.5\n"2" 2.5 5 3.5\n"40" 4.5 9 1.5\n',
         '# one, two, three\n# a 5" gauge\na,b,c\n'
         + BODY.replace("3.5\n", "3.5\n#9.5,9,9\n# x,y,z\n"),
-        "# by Ann\n# a b c\n" + BODY.replace(",", " ") + "# the end\n",
+        "# a b c\n" + BODY.replace(",", " ") + "# the end\n",
         "By Ann, Bo, Cy, and Di, in May\na,b,c\n" + BODY + "\nMeasured at noon\n",
         "Station 7\nValues of c, and b, may change\nRain at Oxford\n a b c\n  mm h\n"
         + BODY.replace(",", "  "),
@@ -176,6 +179,7 @@ def test_a_table_of_words_has_a_header_only_if_its_first_row_stands_apart(load):
 
 
 def test_a_header_may_be_a_comment(load):
+    assert load("# Rain\n# a b c\n# ---\n" + BODY.replace(",", " "), target=("a",)).y[0] == 1.5
     assert load("# a,b,c\n" + BODY, target=("a",)).y[:, 0].tolist() == [1.5, 2.5, 4.5]
 
 
@@ -209,7 +213,10 @@ def test_years_are_names_beside_other_names(target, load):
     assert (table.schema.targets, len(table.y)) == (("2015",), 8)
 
 
-@pytest.mark.parametrize("comment", ["# no warranty", "# 7 8 9", "#not for sale now", "# a\n#"])
+@pytest.mark.parametrize(
+    "comment",
+    ["# no warranty", "# 7 8 9", "#not for sale now", "# a\n#", "# Rain\n# Please cite us"],
+)
 def test_a_comment_is_never_a_row(comment, load):
     table = load(f"{comment}\n{BODY}{comment}\n{BODY}".replace(",", " "), target=("2",))
     assert (table.schema.targets, len(table.y), table.n_dropped) == (("column_2",), 6, 0)
@@ -253,3 +260,15 @@ def test_columns_that_share_a_name_are_numbered_and_can_be_dropped_together(load
     text = "v,a,v,y\n1.5,7,3,2.5\n2.5,5,8,3.5\n4.5,9,4,1.5\n"
     assert [column.name for column in load(text).schema.inputs] == ["v (1)", "a", "v (2)"]
     assert [column.name for column in load(text, drop=("v",)).schema.inputs] == ["a"]
+
+
+@pytest.mark.parametrize("delimiter", ", ;\t")
+def test_a_named_column_finds_the_table_below_any_amount_of_prose(delimiter, load):
+    prose = "This is a line, of a long description\n" * 60
+    table = load(prose + ("a,b,rain\n" + BODY * 30).replace(",", delimiter), target=("rain",))
+    assert (table.x.shape, table.n_dropped) == ((90, 2), 0)
+
+
+def test_a_remark_after_a_row_of_numbers_is_left_out(load):
+    table = load(("a,b,c\n" + BODY * 2).replace(",", " ") + "7.5 --- 2 Provisional\n")
+    assert table.y[:, 0].tolist() == [2.5, 3.5, 1.5, 2.5, 3.5, 1.5, 2]

@@ -1,6 +1,7 @@
 """Bad or ambiguous input gets a message that names the cause."""
 
 import gzip
+import re
 
 import numpy as np
 import pytest
@@ -76,14 +77,22 @@ def test_a_wrong_path_is_explained(write):
         load_table(folder, Reading())
 
 
+JUNK = [
+    *'",;\t |\n\r\0#.-/9eé{[%²',
+    *('\\"', "1e999", "-1e308", "9" * 30, "007", "<0.5", "5 kg", "3%", "1,234", "1,2", "Total"),
+    *("99:59:59", "1h 5m", "2018Q1", "2020-W53", "01/02/03", "0001-01-01", "9999-12-31", "2015"),
+]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_damaged_file_is_read_whole_or_refused(seed, load):
-    rng, junk = np.random.default_rng(seed), list(b'",;\t \n\r\0#.-/9e\xe9')
-    for _ in range(25):
-        data = np.frombuffer(GOOD.encode() + GOOD[16:].encode() * 2, np.uint8).copy()
-        data[rng.choice(len(data), 3)] = rng.choice(junk, 3)
+    rng = np.random.default_rng(seed)
+    for _ in range(40):
+        pieces = re.split("([,\n])", GOOD + GOOD.partition("\n")[2] * 2)
+        for at in rng.choice(len(pieces), rng.integers(1, 12)):
+            pieces[at] = JUNK[rng.integers(len(JUNK))]
         try:
-            table = load(data.tobytes())
+            table = load("".join(pieces))
         except UserError:
             continue
         assert table.x.shape == (len(table.y), len(table.schema.features))
