@@ -11,7 +11,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_sample_weight_equivalence_on_dense_data,
+    parametrize_with_checks,
+)
 from support import houses, make_rows
 
 import regexp
@@ -22,8 +25,8 @@ SMALL = {"hidden": 8, "steps": 60, "alpha": [1e-3, 1e-1], "overrides": {"workers
 EXACT = {"hidden": [], "overrides": {"optimizer": "lbfgs", "dtype": "float64", "workers": 1}}
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": (
-        "A weighted row and its copies fall into other folds, and the check allows a gap of only "
-        "1e-7, which is float32's rounding. The test against Ridge checks the weights."
+        "Weighted rows and their copies can fall into other folds, which then choose another "
+        "alpha; and the check's 1e-7 is finer than float32. It passes for train in float64."
     ),
 }
 
@@ -33,6 +36,12 @@ EXPECTED_FAILURES = {
 )
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("kind", [Regressor, Classifier])
+def test_whole_weights_equal_repeated_rows_in_float64(kind):
+    estimator = kind("train", hidden=8, steps=60, overrides={"workers": 1, "dtype": "float64"})
+    check_sample_weight_equivalence_on_dense_data(kind.__name__, estimator)
 
 
 @pytest.mark.parametrize("n_outputs", [1, 3])
