@@ -9,13 +9,19 @@ import pyarrow as pa
 from measuring import REGEXP, command_cost, seconds
 from pyarrow import csv
 
-import regexp
-
 MODULE = """
 from torch import nn
 
 def network(n_inputs, n_outputs):
     return nn.Sequential(nn.Linear(n_inputs, 64), nn.ReLU(), nn.Linear(64, n_outputs))
+
+class Residual(nn.Module):
+    def __init__(self, n_inputs, n_outputs):
+        super().__init__()
+        self.line, self.bend = nn.Linear(n_inputs, n_outputs), network(n_inputs, n_outputs)
+
+    def forward(self, x):
+        return self.line(x) + self.bend(x)
 """
 FEATURES = (
     "cv",
@@ -32,6 +38,7 @@ FEATURES = (
     "cv dataset.n_inputs=5",
     "train dataset=sparse_linear dataset.n_inputs=5000",
     "cv model=module model._target_=mine.network",
+    "cv model=module model._target_=mine.Residual",
     "train model=cnn dataset=digits",
     "compare model.hidden=[50]",
     "spectrum",
@@ -43,6 +50,8 @@ FEATURES = (
 
 
 def features(flags):
+    import regexp
+
     Path("mine.py").write_text(MODULE)
     regexp.run("train", ["steps=1", "report=false"])
     print(f"{'':52}command   peak MB  regexp.run")

@@ -9,13 +9,19 @@ import warnings
 import numpy as np
 import pandas as pd
 from contenders import perceptron
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from measuring import REGEXP, command_seconds
 from workloads import N_FOLDS, N_ROWS, WORKLOADS
 
 WORK = WORKLOADS[1]
 N_REPLICATES, N_FITTED = 10, N_ROWS - N_ROWS // N_FOLDS
-TABLE = ["dataset=train.csv", "dataset.test=test.csv", "report=false", "model.hidden=[50]"]
+TABLE = [
+    "dataset=train.csv",
+    "dataset.test=test.csv",
+    "report=false",
+    "model.hidden=[50]",
+    "baselines=[constant,linear]",
+]
 SAME_TRAINING = [f"optimizer.lr={WORK.rate}", "optimizer.lr_schedule=constant", "batch_size=128"]
 ALPHAS = f"alpha=[{','.join(map(str, WORK.alphas))}]"
 
@@ -36,13 +42,15 @@ def _model(steps, alpha=0):
     return perceptron((50,), WORK.batch, steps * WORK.batch // N_FITTED, WORK.rate, alpha)
 
 
-def grid_search(steps):
+def grid_search(steps, every=1):
+    """The least loss among `every`th strength, and the seconds that fitting the rest would add."""
     from sklearn.model_selection import GridSearchCV
 
-    model = _model(steps)
-    grid = {"alpha": WORK.batch * WORK.alphas / 2}
-    search = GridSearchCV(model, grid, scoring="neg_mean_squared_error", n_jobs=-1, cv=N_FOLDS)
-    return -search.fit(*_read("train.csv")).best_score_
+    grid, scoring = {"alpha": WORK.batch * WORK.alphas[::every] / 2}, "neg_mean_squared_error"
+    peer = GridSearchCV(_model(steps), grid, scoring=scoring, n_jobs=-1, cv=N_FOLDS, refit=False)
+    found = peer.fit(*_read("train.csv")).cv_results_
+    fitting = N_FOLDS * found["mean_fit_time"].sum() / cpu_count()
+    return -found["mean_test_score"].max(), (every - 1) * fitting
 
 
 def decompose(steps):
@@ -54,7 +62,7 @@ def decompose(steps):
         delayed(bias_variance_decomp)(_model(steps, alpha), *data, "mse", N_REPLICATES, 0)
         for alpha in WORK.alphas
     ]
-    return min(loss for loss, _, _ in Parallel(-1)(calls))
+    return min(loss for loss, _, _ in Parallel(-1)(calls)), 0
 
 
 def _ratio(first, second, n_rounds):
@@ -66,27 +74,33 @@ def _ratio(first, second, n_rounds):
     )
 
 
-def _against(peer, steps, words, column, n_rounds):
+def _against(peer, steps, words, column, every=1):
+    """The peer runs once, since it is slow, and regexp's time is the median of three."""
     import regexp
 
     write_tables(N_ROWS if peer == "grid_search" else N_FITTED)
+    sample = [str(every)] if every > 1 else []
+    theirs = command_seconds([sys.executable, __file__, peer, str(steps), *sample])
+    their_loss, unmeasured = np.loadtxt("loss.txt")
     own = [*REGEXP, *words, *TABLE, *SAME_TRAINING, ALPHAS, f"steps={steps}"]
-    _ratio([sys.executable, __file__, peer, str(steps)], own, n_rounds)
-    losses = np.loadtxt("loss.txt"), regexp.load().results[column].min()
-    print("  least {}: {:.4f} and {:.4f}".format(column, *losses))
+    ours = np.median([command_seconds(own) for _ in range(3)])
+    total, scaled = theirs + unmeasured, f" (from 1 in {every} strengths)" if sample else ""
+    print(f"  {total:.1f} s{scaled} over {ours:.2f} s: {total / ours:.1f}")
+    losses = their_loss, regexp.load().results.sort_values("alpha")[column].iloc[::every].min()
+    print("  least {}: {:.4f} and {:.4f}".format(column, *losses), flush=True)
     if max(losses) > 1.05 * min(losses):
         sys.exit("The two did not reach a like loss.")
 
 
 def against_grid_search(flags):
-    for steps, n_rounds in ((2000, flags.rounds), (20_000, 1)):
-        print(f"GridSearchCV over regexp cv, 100 fits of {steps:,} steps")
-        _against("grid_search", steps, ["cv", "resample=none"], "cv_loss", n_rounds)
+    for steps, every in ((2000, 1), (20_000, 1 if flags.thorough else 10)):
+        print(f"\nGridSearchCV over regexp cv, 100 fits of {steps:,} steps")
+        _against("grid_search", steps, ["cv", "resample=none", "cv.repeats=1"], "cv_loss", every)
 
 
 def against_mlxtend(flags):
     print("mlxtend over regexp train, 20 strengths × 10 bootstrap copies of 2,000 steps")
-    _against("decompose", 2000, ["train", "resample=bootstrap"], "expected_loss", flags.rounds)
+    _against("decompose", 2000, ["train", "resample=bootstrap"], "expected_loss")
 
 
 def multirun(flags):
@@ -108,4 +122,4 @@ def start_up(flags):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     peer = {"grid_search": grid_search, "decompose": decompose}[sys.argv[1]]
-    np.savetxt("loss.txt", [peer(int(sys.argv[2]))])
+    np.savetxt("loss.txt", peer(*map(int, sys.argv[2:])))

@@ -9,37 +9,74 @@ import math
 import os
 import warnings
 from functools import partial
+from importlib import import_module
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from workloads import BETAS
 
 
+def _engine_parts():
+    """The modules of fits, of the runner and of machines. Version 0.1 has them in one package."""
+    old = (Path(import_module("regexp").__file__).parent / "engine" / "fit.py").exists()
+    names = ("training.fit", "runtime.runner", "runtime.work")
+    return [import_module(f"regexp.{'engine.' + n.split('.')[1] if old else n}") for n in names]
+
+
+def _finish(study, device):
+    _, runner, work = _engine_parts()
+    return runner.Runner(work.Machine(cpu_count() if device == "cpu" else 1, device)).finish(study)
+
+
 def engine(work, device, dtype="float32", **noise):
     from regexp.data.rows import Data, Rows
-    from regexp.runtime.runner import Runner
-    from regexp.runtime.work import Machine
     from regexp.settings import Model, Optimizer, Penalty
-    from regexp.training.fit import Fit, Recipe, Strengths
+    from regexp.statistics.losses import row_losses
 
-    x, y = work.data()
+    parts, (x, y) = _engine_parts()[0], (values.astype(float) for values in work.data())
     adam = Optimizer(name="adam", lr=work.rate, momentum=BETAS[0])
-    model = Model(name="mlp", hidden=work.sizes[1:-1])
-    recipe = Recipe(model, Penalty(name="l2"), adam, work.steps, work.batch, dtype=dtype)
-    data = Data(x.astype(float), y.astype(float), np.ones(x.shape[1], dtype=bool))
+    model = Model(name="mlp", hidden=work.sizes[1:-1], activation=work.activation)
+    penalty, noise = Penalty(name=work.penalty), {"dropout": work.dropout} | noise
+    recipe = parts.Recipe(model, penalty, adam, work.steps, work.batch, dtype=dtype)
+    if n_classes := work.sizes[-1] if work.sizes[-1] > 1 else 0:
+        y = y[:, 0].argsort().argsort() * n_classes // len(y)
+    data = Data(x, y, np.ones(x.shape[1], dtype=bool), n_classes)
 
     def study():
         folds = [[Rows(data, rows) for rows in fold] for fold in zip(*work.folds(), strict=True)]
         fits = [
-            Fit(recipe, Strengths(alpha, **noise), *rows, (fold,))
+            parts.Fit(recipe, parts.Strengths(alpha, **noise), *rows, (fold,))
             for alpha in work.alphas.tolist()
             for fold, rows in enumerate(folds)
         ]
         pairs = zip(fits, (yield fits), strict=True)
-        return [np.square(result["outputs"] - fit.predict.y).mean() for fit, result in pairs]
+        return [row_losses(result["outputs"], fit.predict.y).mean() for fit, result in pairs]
 
-    return lambda: Runner(Machine(cpu_count() if device == "cpu" else 1, device)).finish(study())
+    return lambda: _finish(study(), device)
+
+
+def chains(size, device):
+    """Four chains of `regexp bayes`'s network on so many rows, for so many draws: each one's σ²."""
+    from regexp.data.rows import Data
+    from regexp.posterior.chains import Chain
+    from regexp.settings import Model, Optimizer, Penalty, Posterior, Prior
+
+    parts, (n_rows, n_draws), rng = _engine_parts()[0], size, np.random.default_rng(0)
+    x = rng.standard_normal((n_rows, 10))
+    y = np.sin(x[:, :1]) + x[:, 1:2] / 2 + rng.standard_normal((n_rows, 1))
+    rows = Data(x, y, np.ones(10, dtype=bool)).all_rows()
+    settings = Posterior(name="hmc", warmup=n_draws // 2, draws=n_draws // 2, moves=100)
+    model = Model(name="mlp", hidden=(64,), activation="tanh")
+    recipe = parts.Recipe(model, Penalty(name="l2"), Optimizer(name="adam"), 100 * n_draws)
+    prior = Prior(eta="auto", groups="layer", bias="wide", bias_eta=2, sigma="inverse_gamma")
+
+    def study():
+        fits = [parts.Fit(recipe, parts.Strengths(), rows, rows, (seed,)) for seed in range(4)]
+        return [each["noise"][-1] for each in (yield [Chain(fit, prior, settings) for fit in fits])]
+
+    return lambda: _finish(study(), device)
 
 
 def _sample(work):

@@ -1,5 +1,6 @@
 """Wall time and peak memory, of commands and of processes."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -39,14 +40,20 @@ def seconds(call):
     return time.perf_counter() - start
 
 
-def command_seconds(words):
-    return seconds(lambda: subprocess.run(words, check=True, capture_output=True))
+def _environment(checkout):
+    return os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
 
 
-def command_cost(words):
+def command_seconds(words, checkout=None):
+    """With a `checkout`, regexp is imported from there."""
+    environment = _environment(checkout)
+    return seconds(lambda: subprocess.run(words, check=True, capture_output=True, env=environment))
+
+
+def command_cost(words, checkout=None):
     """(seconds, peak MB)"""
-    start = time.perf_counter()
-    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    start, pipes = time.perf_counter(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    process = subprocess.Popen(words, text=True, env=_environment(checkout), **pipes)
     with peak_memory(process.pid) as peak:
         errors = process.communicate()[1]
         taken = time.perf_counter() - start

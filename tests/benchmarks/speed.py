@@ -1,19 +1,31 @@
 """Every speed figure in docs/speed.md.
 
-python tests/benchmarks/speed.py [PART ...] [--device cuda]
+python tests/benchmarks/speed.py --against CHECKOUT    # the headline figures
+python tests/benchmarks/speed.py PART ... [--device cuda]
 """
 
 import tempfile
 from argparse import ArgumentParser
 from contextlib import chdir
+from pathlib import Path
 
 import breadth
+import checkouts
 import commands
 import sampling
 import stacks
 from workloads import WORKLOADS
 
-PARTS = {
+WITH_A_CHECKOUT = {
+    "shapes": checkouts.shapes,
+    "gradients": checkouts.gradients,
+    "command": checkouts.whole_command,
+    "models": checkouts.models,
+    "posterior": checkouts.posterior,
+}
+HEADLINES = ("jax", *WITH_A_CHECKOUT, "grid-search")
+PARTS = WITH_A_CHECKOUT | {
+    "jax": stacks.against_jax,
     "engine": stacks.against_peers,
     "noise": stacks.with_noise,
     "busy": stacks.beside_a_busy_core,
@@ -34,9 +46,16 @@ def main():
     parser.add_argument("--workloads", nargs="+", choices=names, default=names)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--against", type=lambda path: Path(path).resolve(), metavar="CHECKOUT")
+    parser.add_argument(
+        "--thorough", action="store_true", help="run all of GridSearchCV's long grid"
+    )
     flags = parser.parse_args()
+    flags.parts = flags.parts or HEADLINES
+    if not flags.against and (needing := [name for name in flags.parts if name in WITH_A_CHECKOUT]):
+        parser.error(f"{', '.join(needing)} need --against, the folder of an earlier regexp")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for part in [PARTS[name] for name in flags.parts or PARTS]:
+        for part in [PARTS[name] for name in flags.parts]:
             part(flags)
 
 

@@ -67,14 +67,18 @@ def _table(times, facts, work):
     return table.round(3).to_string()
 
 
-def against_peers(flags):
-    peers = PEERS if flags.device == "cpu" else {n: PEERS[n] for n in ("torch vmap", "JAX")}
+def against_jax(flags):
+    against_peers(flags, ["JAX, a stack a core"])
+
+
+def against_peers(flags, names=PEERS):
+    peers = {n: PEERS[n] for n in (names if flags.device == "cpu" else ("torch vmap", "JAX"))}
+    rate = large_product_rate(flags.device)
     works = [work for work in WORKLOADS if work.name in flags.workloads]
     for work in works if flags.device == "cpu" else [replace(w, n_networks=1000) for w in works]:
         own = {"regexp": engine}
-        if work.name == "wide":
+        if work.name == "wide" and flags.device != "cpu":
             own["regexp, bfloat16"] = partial(engine, dtype="bfloat16")
-        rate = large_product_rate(flags.device)
         times, facts = race(own | peers, work, flags.device, flags.rounds)
         share = work.flops * work.steps / times["regexp"].median() / rate
         print(f"\n{work.name}: {share:.0%} of the matrix-product rate, {rate / 1e9:.0f} GFLOP/s")

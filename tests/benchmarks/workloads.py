@@ -17,6 +17,10 @@ class Workload:
     n_networks: int
     steps: int
     rate: float
+    # Only regexp's own engine heeds these. Several outputs are classes.
+    activation: str = "relu"
+    penalty: str = "l2"
+    dropout: float = 0
 
     @property
     def alphas(self):
@@ -64,4 +68,14 @@ WORKLOADS = (
     Workload("small-128", (8, 50, 1), 128, 100, 2000, 3e-3),
     Workload("mid", (64, 128, 128, 1), 64, 50, 512, 3e-4),
     Workload("wide", (784, 256, 256, 1), 128, 10, 200, 1e-4),
+)
+# Compared with another checkout of regexp.
+SHAPES = (
+    Workload("odd widths", (13, 37, 21, 1), 50, 50, 1000, 3e-3),
+    Workload("batch 512", (50, 64, 1), 512, 20, 500, 3e-3),
+    Workload("200 inputs", (200, 48, 1), 128, 20, 600, 1e-3),
+    Workload("ten classes", (40, 72, 10), 128, 30, 700, 3e-3),
+    Workload("tanh", (12, 40, 40, 1), 96, 30, 1000, 3e-3, activation="tanh"),
+    Workload("dropout", (20, 100, 1), 128, 30, 1000, 3e-3, dropout=0.2),
+    Workload("L1", (30, 60, 1), 64, 50, 1000, 3e-3, penalty="l1"),
 )
