@@ -11,6 +11,7 @@ from regexp.networks.batch import Batch
 from regexp.networks.losses import LOSSES
 
 PIECE_CELLS = 2**18
+KEPT_BYTES = 30 * 2**20
 
 
 class AutogradNetworks(Networks):
@@ -20,6 +21,8 @@ class AutogradNetworks(Networks):
         self, architecture: Architecture, theta: Tensor, n_groups: int, dtype: torch.dtype
     ) -> None:
         super().__init__(architecture, theta, n_groups)
+        # Once glibc has seen a block this large freed, it keeps each step's memory for the next.
+        torch.empty(KEPT_BYTES, dtype=torch.uint8)
         self.rounded = partial(
             torch.autocast, theta.device.type, torch.bfloat16, dtype != theta.dtype, False
         )

@@ -109,13 +109,16 @@ class ModuleNetworks(AutogradNetworks):
         if self.module.training != (noise_offsets is not None):
             self.module.train(noise_offsets is not None)
         call = partial(functional_call, self.module)
-        inputs = x.repeat_interleave(self.shape[1], dim=0)
         # Under vmap, batch normalization can update its statistics only if they are contiguous.
         tensors = self.named | {name: self.named[name].clone() for name in self.buffers}
-        if len(inputs) == 1:
-            outputs = call({name: tensor[0] for name, tensor in tensors.items()}, inputs[0])
+        if len(self.weights) == 1:
+            outputs = call({name: tensor[0] for name, tensor in tensors.items()}, x[0])
+        elif self.shape[1] == 1 or self.buffers:
+            outputs = vmap(call)(tensors, x.repeat_interleave(self.shape[1], dim=0))
         else:
-            outputs = vmap(call)(tensors, inputs)
+            # The members of a group share their rows, so that their first layers are one product.
+            grouped = {name: tensor.unflatten(0, self.shape) for name, tensor in tensors.items()}
+            outputs = vmap(vmap(call, in_dims=(0, None)))(grouped, x)
         for name in self.buffers:
             self.named[name].copy_(tensors[name].detach())
-        return outputs.reshape(len(inputs), x.shape[1], -1)
+        return outputs.reshape(len(self.weights), x.shape[1], -1)
