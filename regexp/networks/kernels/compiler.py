@@ -70,7 +70,7 @@ class Argument(NamedTuple):
 
 
 class Kernel(NamedTuple):
-    function: Callable[[Any], None]
+    function: Any
     arguments: Mapping[str, Argument]
     scratch_bytes: int
 
@@ -93,6 +93,10 @@ class Call:
                 raise TypeError(f"{name} must be a contiguous tensor of {dtype}")
             self.given[name] = value
             self.words[place] = value.data_ptr() if dtype else value
+
+    def addresses(self) -> tuple[int | None, int]:
+        """Of the function and of its arguments, for another kernel to call it."""
+        return ctypes.cast(self.function, ctypes.c_void_p).value, ctypes.addressof(self.words)
 
     def __call__(self, **arguments: Tensor | int) -> None:
         if arguments:

@@ -1,8 +1,10 @@
 """Repeating a step that is nothing but kernels, with no return to Python between them."""
 
-import ctypes
+import math
+import time
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,6 +12,8 @@ from torch import Tensor
 from regexp.networks.kernels.code import Code
 from regexp.networks.kernels.compiler import Call, Kernel, recorded
 
+# Python hears Ctrl-C only between calls.
+UNINTERRUPTED_SECONDS = 0.3
 # Pairs of tensors. Before each step, the first gets the next row of the second.
 Feeds = Sequence[tuple[Tensor, Tensor]]
 # Takes a step so many times.
@@ -31,22 +35,29 @@ class Replay:
 
     def __init__(self) -> None:
         self.calls: list[Call] = []
+        self.most_steps = 1
 
     def run(self, step: Callable[[], object], n_steps: int, feeds: Feeds) -> None:
+        done = 0
         if not self.calls:
+            started, done = time.perf_counter(), 1
             with recorded(self.calls):
                 repeat_eagerly(step, 1, feeds)
-            n_steps, feeds = n_steps - 1, [(target, source[1:]) for target, source in feeds]
-        repeat = Call(_repeating(len(feeds), len(self.calls)), n_steps=n_steps)
+            self.most_steps = math.ceil(UNINTERRUPTED_SECONDS / (time.perf_counter() - started))
+        for start in range(done, n_steps, self.most_steps):
+            end = min(n_steps, start + self.most_steps)
+            self._replay(end - start, [(target, source[start:end]) for target, source in feeds])
+
+    def _replay(self, n_steps: int, feeds: Feeds) -> None:
+        arguments: dict[str, Any] = {"n_steps": n_steps}
         for at, (target, source) in enumerate(feeds):
             if source.shape != (n_steps, *target.shape) or source.dtype != target.dtype:
                 raise ValueError(f"{source.shape} is not one {target.shape} for each step")
-            repeat.give_(**{f"target{at}": _bytes(target), f"source{at}": _bytes(source)})
-            repeat.give_(**{f"size{at}": target.nbytes})
+            arguments[f"target{at}"], arguments[f"source{at}"] = _bytes(target), _bytes(source)
+            arguments[f"size{at}"] = target.nbytes
         for at, call in enumerate(self.calls):
-            function = ctypes.cast(call.function, ctypes.c_void_p).value  # type: ignore[arg-type]
-            repeat.give_(**{f"function{at}": function, f"words{at}": ctypes.addressof(call.words)})
-        repeat()
+            arguments[f"function{at}"], arguments[f"words{at}"] = call.addresses()
+        Call(_repeating(len(feeds), len(self.calls)), **arguments)()
 
 
 def _bytes(tensor: Tensor) -> Tensor:
