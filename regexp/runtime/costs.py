@@ -41,11 +41,11 @@ def stack_seconds(fit: Fit, n_groups: int, n_members: int) -> Seconds:
     each_step = HOOK_STEP * len(hooks)
     if recipe.optimizer.name == "lbfgs":
         each_step += SEARCH_STEP
-    if not _compiles(fit) or recipe.penalty.target:
-        each_step += AUTOGRAD_STEP
     n_cells = n_groups * len(fit.train) * fit.architecture.n_inputs
     setting_up = STACK_COST + FIT_COST * n_fits + CELL_COST * n_cells
     arithmetic = ROW_COST * fit.width * n_groups + step_seconds(fit) * n_fits
+    if not _compiles(fit) or recipe.penalty.target:
+        return Seconds(setting_up + recipe.steps * (each_step + AUTOGRAD_STEP + arithmetic), 0)
     return Seconds(setting_up + recipe.steps * each_step, recipe.steps * arithmetic)
 
 

@@ -62,9 +62,8 @@ def _divide(
     # Members that share a large batch save more by reading it once than they lose in the cache.
     shared = min(4 * fit.width * fit.architecture.n_inputs, DATA_BYTES)
     budget = max(WORKING_SET[machine.device.partition(":")[0]], shared) * machine.memory
-    most = (
-        max(1, int(budget // step_bytes(fit, machine.device))) if fit.architecture.stackable else 1
-    )
+    fitting = max(1, int(budget // step_bytes(fit, machine.device)))
+    most = fitting if fit.architecture.stackable else 1
     most_groups = max(1, int(DATA_BYTES * machine.memory // data_bytes(fit)))
     options = {
         (down, across)
@@ -91,8 +90,12 @@ def stacks(
     run: Callable[[Sequence[Sequence[T]], str, Tick], Sequence[Any]],
     machine: Machine,
     prepare: Callable[[T], None],
+    trains: bool = False,
 ) -> list[Stack]:
-    """A family may share a stack, and is a list of groups, whose members share their batches."""
+    """A family may share a stack, and is a list of groups, whose members share their batches.
+
+    Costs are those of training. If `run` does something else, its share of Python is unknown.
+    """
 
     def seconds(groups: Sequence[Sequence[T]]) -> Seconds:
         return stack_seconds(fit_of(groups[0][0]), len(groups), len(groups[0]))
@@ -105,9 +108,9 @@ def stacks(
         shared = partial(prepare, groups[0][0])
         for part in _divide(groups, fit_of(groups[0][0]), share):
             members, taken = [member for group in part for member in group], seconds(part)
-            cost, work = sum(taken), partial(run, part)
+            cost, compiled = sum(taken), taken.compiled / sum(taken) if trains else 0
             found.append(
-                Stack(members, cost, work, shared, taken.compiled / cost, uses_device=True)
+                Stack(members, cost, partial(run, part), shared, compiled, uses_device=True)
             )
     return found
 
@@ -115,4 +118,4 @@ def stacks(
 @pack.register
 def _(first: Fit, fits: Sequence[Fit], machine: Machine) -> list[Stack]:
     families = (group_by(alike, _group_key) for alike in group_by(fits, stack_key))
-    return stacks(families, lambda fit: fit, train, machine, compile_for)
+    return stacks(families, lambda fit: fit, train, machine, compile_for, trains=True)

@@ -161,7 +161,9 @@ def _on_one_device(
         with suppress(Exception):  # Its stacks will meet the same error, and report it.
             prepare()
     interpreted = sum(stack.cost * (1 - stack.compiled_share) for stack in stacks)
-    forks = FORKS and interpreted > FORK_SECONDS * n_workers
+    # Work with no kernels may be the user's own code, whose crash should cost only its stack.
+    in_kernels = all(stack.compiled_share for stack in stacks)
+    forks = FORKS and (interpreted > FORK_SECONDS * n_workers or not in_kernels)
     yield from _in_pool(state, range(len(stacks)), n_workers, forks, poll)
 
 
