@@ -1,14 +1,19 @@
 """Training against an ordinary loop with torch.optim."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
-from support import compute, make_fit, make_rows
+from support import MLP, SGD, compute, make_fit, make_rows
 from torch import nn
 
 from regexp.networks.activations import ACTIVATIONS
-from regexp.settings import Model, Optimizer
+from regexp.networks.architecture import Architecture
+from regexp.networks.kernels.elementwise import Memory
+from regexp.settings import Model, Optimizer, Penalty, Schedule
+from regexp.training import averages, stepper
 from regexp.training.batches import Order, scaled_targets
 
 CNN = Model(
@@ -70,6 +75,42 @@ def test_the_first_50_steps_are_those_of_torch_optim(model, optimizer, penalty, 
         for alpha in (0.003, 0.02)
     ]
     assert_allclose(compute(*fits)[-1]["theta"], plain_torch(fits[-1]), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("penalty", "keys"),
+    [
+        ("elastic_net", {"dropout": 0.3, "weight_average": 0.4}),
+        ("group_lasso", {"optimizer": SGD, "input_noise": 0.2, "mixup": 0.5}),
+        ("decay", {"weight_noise": 0.1, "schedule": Schedule(name="linear", start=0.1)}),
+    ],
+)
+def test_kernels_train_as_torch_alone_does_on_a_gpu(monkeypatch, penalty, keys):
+    penalty = Penalty(name=penalty, l1_ratio=0.5)
+    fits = [
+        make_fit(
+            make_rows(), penalty, model=MLP, steps=40, seed=seed, batch_size=24, alpha=a, **keys
+        )
+        for seed in (0, 1)
+        for a in (0.001, 0.02)
+    ]
+    compiled = compute(*fits)
+    monkeypatch.setattr(Architecture, "compiles", lambda *arguments: False)
+    for module in (stepper, averages):
+        monkeypatch.setattr(module, "fused", lambda formula, like: partial(formula, Memory()))
+    for found, expected in zip(compiled, compute(*fits), strict=True):
+        assert_allclose(found["theta"], expected["theta"], atol=1e-9)
+
+
+def test_a_network_gets_the_same_bits_wherever_it_stands_in_a_stack():
+    fits = [
+        make_fit(
+            make_rows(), model=MLP, steps=300, seed=seed, batch_size=9, alpha=a, dtype="float32"
+        )
+        for seed in (0, 1)
+        for a in (0.001, 0.002, 0.003)
+    ]
+    assert np.array_equal(compute(*fits)[4]["theta"], compute(fits[4])[0]["theta"])
 
 
 def test_every_row_is_seen_once_an_epoch_however_batches_are_asked_for():
