@@ -4,9 +4,10 @@ import torch
 from torch import Tensor
 
 from regexp.networks.architecture import Architecture, Networks
+from regexp.networks.backward import loss_kernel
 from regexp.networks.batch import Batch
+from regexp.networks.forward import BLOCK_ROWS, Chain, outputs_kernel
 from regexp.networks.kernels.compiler import Call, Kernel
-from regexp.networks.passes import BLOCK_ROWS, Chain, loss_kernel, outputs_kernel
 
 
 class CompiledNetworks(Networks):

@@ -6,7 +6,7 @@ import torch
 from numpy.testing import assert_allclose
 from torch import nn
 
-from regexp.networks import passes
+from regexp.networks import compiled
 from regexp.networks.activations import ACTIVATIONS
 from regexp.networks.batch import DRAWS_OVERRUN, Batch, Table, UnitDropout
 from regexp.networks.cnn import small_cnn
@@ -28,7 +28,7 @@ def lanes(request, monkeypatch):
         compiler, "processor", lambda: compiler.Processor(*PROCESSORS[request.param])
     )
     for name in ("loss_kernel", "outputs_kernel"):
-        monkeypatch.setattr(f"regexp.networks.compiled.{name}", getattr(passes, name).__wrapped__)
+        monkeypatch.setattr(compiled, name, getattr(compiled, name).__wrapped__)
 
 
 def random_case(seed):
@@ -60,11 +60,11 @@ def assert_close(found, expected, dtype):
 @pytest.mark.parametrize("seed", range(6))
 def test_losses_gradients_and_outputs_are_autograds(lanes, seed):
     dense, theta, batch, dropout = random_case(seed + compiler.processor().vector_bytes)
-    compiled, plain = CompiledNetworks(dense, theta, 2), AutogradDense(dense, theta, 2, theta.dtype)
-    compiled.dropout = plain.dropout = dropout
-    compiled.grad.fill_(torch.nan)
-    assert_close(compiled.gradient_(batch), plain.gradient_(batch), theta.dtype)
-    assert_close(compiled.grad, plain.grad, theta.dtype)
+    kernels, plain = CompiledNetworks(dense, theta, 2), AutogradDense(dense, theta, 2, theta.dtype)
+    kernels.dropout = plain.dropout = dropout
+    kernels.grad.fill_(torch.nan)
+    assert_close(kernels.gradient_(batch), plain.gradient_(batch), theta.dtype)
+    assert_close(kernels.grad, plain.grad, theta.dtype)
     module = dense.module().to(theta.dtype).requires_grad_(False)
     torch.nn.utils.vector_to_parameters(theta[-1], module.parameters())
     found = CompiledNetworks(dense, theta, 1).outputs(batch.table.x)[-1]
@@ -90,13 +90,13 @@ def test_a_sequential_module_is_compiled_and_gives_autograds_gradient(make):
     x, y = torch.tensor(rng.normal(size=(30, 40))), torch.tensor(rng.dirichlet(np.ones(3), 30))
     rows = torch.tensor(rng.integers(30, size=(2, 70)))
     batch = Batch(Table(x, y, torch.tensor(rng.random(30)), "multiclass"), rows, rows[:, 0])
-    compiled, plain = (
+    kernels, plain = (
         shape.stack(theta, 2, theta.dtype),
         ModuleNetworks(shape, theta, 2, theta.dtype),
     )
-    assert compiled.compiled
-    assert_close(compiled.gradient_(batch), plain.gradient_(batch), theta.dtype)
-    assert_close(compiled.grad, plain.grad, theta.dtype)
+    assert kernels.compiled
+    assert_close(kernels.gradient_(batch), plain.gradient_(batch), theta.dtype)
+    assert_close(kernels.grad, plain.grad, theta.dtype)
 
 
 class Doubling(nn.Linear):
