@@ -49,10 +49,13 @@ class Dense(Architecture):
         return self.per_parameter(bounds) * torch.from_numpy(rng.uniform(-1, 1, self.n_parameters))
 
     def module(self) -> nn.Module:
-        activation = ACTIVATIONS[self.activation].module
-        with seeded(0):
-            pairs = [(nn.Linear(*size), activation()) for size in self.sizes]
-        return nn.Sequential(*[layer for pair in pairs for layer in pair][:-1])
+        module = nn.Sequential()
+        for layer in self.layers:
+            with seeded(0):
+                module.append(nn.Linear(layer.n_in, layer.n_out))
+            if layer.activation:
+                module.append(ACTIVATIONS[layer.activation].module())
+        return module
 
     def stack(self, theta: Tensor, n_groups: int, dtype: torch.dtype) -> Networks:
         if self.compiles(theta.device.type, dtype):
@@ -66,7 +69,7 @@ class AutogradDense(AutogradNetworks):
         self.activation = ACTIVATIONS[dense.activation].module()
 
     def forward(self, x: Tensor, noise_offsets: Tensor | None) -> Tensor:
-        (weight, bias), *later = zip(self.tensors[::2], self.tensors[1::2], strict=True)
+        (weight, bias), *later = zip(self._of_kind("weight"), self._of_kind("bias"), strict=True)
         # The first layers of a group are one matrix, so they cost one product.
         n_groups, n_rows, n_inputs = x.shape
         z = torch.baddbmm(
@@ -77,6 +80,10 @@ class AutogradDense(AutogradNetworks):
             h = self.activation(z)
             z = torch.baddbmm(bias[..., None], weight, h if mask is None else h * mask)
         return z.mT
+
+    def _of_kind(self, kind: str) -> list[Tensor]:
+        pairs = zip(self.architecture.blocks, self.tensors, strict=True)
+        return [tensor for block, tensor in pairs if block.kind == kind]
 
     def _masks(self, noise_offsets: Tensor | None, n_rows: int) -> Sequence[Tensor | None]:
         """(nets, units, rows) for each hidden layer."""

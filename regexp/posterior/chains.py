@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from operator import itemgetter
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -87,7 +86,8 @@ def joined(rounds: Sequence[Sampled]) -> Sampled:
     best = max(rounds, key=lambda each: float(each["best_log_posterior"]))
     whole = rounds[-1].copy()
     for name in ("draw", "theta", "noise", "prior", "log_posterior"):
-        whole[name] = np.concatenate(list(map(itemgetter(name), rounds)))[:: len(rounds)]
+        every_draw = np.concatenate([each[name] for each in rounds])
+        whole[name] = every_draw[:: len(rounds)]
     for name in ("best_theta", "best_noise", "best_prior", "best_log_posterior"):
         whole[name] = best[name]
     whole["acceptance"] = np.mean([each["acceptance"] for each in rounds])

@@ -30,21 +30,21 @@ class Scales:
 def _groups(prior: Prior, architecture: Architecture) -> np.ndarray:
     """(parameters,): each one's group."""
     by_input, n_inputs = prior.groups == "input", architecture.n_inputs
+    # Each input's group takes the place of the first layer's.
+    shift = n_inputs - 1 if by_input else 0
     parts = []
     for block in architecture.blocks:
-        own = block.layer + by_input * (n_inputs - 1)
+        group: int | np.ndarray = block.layer + shift
         if block.kind != "weight" and (prior.bias != "same" or block.kind != "bias"):
-            parts.append(np.full(block.size, FLAT if prior.bias == "flat" else WIDE))
+            group = FLAT if prior.bias == "flat" else WIDE
         elif prior.groups == "shared" or prior.eta != "auto":
-            parts.append(np.zeros(block.size, dtype=int))
+            group = 0
+        elif by_input and block.layer == 0 and block.kind == "weight":
+            group = np.arange(block.size) % n_inputs
         elif by_input and block.layer == 0:
             # No input owns the first biases, so they get a group of their own.
-            columns = np.arange(block.size) % n_inputs
-            parts.append(
-                columns if block.kind == "weight" else 0 * columns + own + architecture.n_layers
-            )
-        else:
-            parts.append(np.full(block.size, own))
+            group = architecture.n_layers + shift
+        parts.append(np.broadcast_to(group, block.size))
     return np.concatenate(parts)
 
 
@@ -90,7 +90,8 @@ class Joint:
 
     def log_density(self, theta: np.ndarray, misfit: float, scales: Scales) -> float:
         total = -self.gain(scales) * misfit - (self.precisions(scales) * theta**2).sum() / 2
-        total -= self.regression * self.n_values * np.log(scales.noise) / 2
+        if self.regression:
+            total -= self.n_values * np.log(scales.noise) / 2
         total -= self.sizes @ np.log(scales.prior) / 2
         if self.learns_noise:
             total += _log_inverse_gamma(np.array(scales.noise), *self.noise_prior)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor
 from regexp.networks.derivatives import GaussNewton
 from regexp.posterior.energy import Energy
 from regexp.posterior.joint import Joint, Scales
-from regexp.runtime.work import Arrays, Machine, Stack, Tick, pack
+from regexp.runtime.work import Machine, Stack, Tick, pack
 from regexp.settings import Prior
 from regexp.training.fit import Fit
 
@@ -24,15 +25,27 @@ SMALLEST_VARIANCE = 1e-8
 
 @dataclass(frozen=True)
 class Laplace:
-    """`fit` gives the start, and the steps of each refit.
-
-    The result has the mode `theta`, `root` (the covariance is root·rootᵀ), `noise`, `prior`,
-    `effective`, `log_evidence`, `log_posterior`, and the last relative `change` of a scale.
-    """
+    """`fit` gives the start, and the steps of each refit."""
 
     fit: Fit
     prior: Prior
     iterations: int
+
+
+class Approximation(TypedDict):
+    """At the mode `theta` the covariance is root·rootᵀ. `noise` is σ², and `prior` η² by group.
+
+    `effective` counts parameters, and `change` is the last relative change of a scale.
+    """
+
+    theta: np.ndarray
+    root: np.ndarray
+    noise: np.ndarray
+    prior: np.ndarray
+    effective: np.ndarray
+    log_evidence: np.ndarray
+    log_posterior: np.ndarray
+    change: np.ndarray
 
 
 class Gaussian:
@@ -56,7 +69,7 @@ class Gaussian:
 
     def better_scales(self) -> Scales:
         """η² ← J/γ for each group, and σ² ← SSE/(NK − Σγ)."""
-        joint, (noise, prior) = self.joint, vars(self.scales).values()
+        joint, noise, prior = self.joint, self.scales.noise, self.scales.prior
         if joint.learns_noise:
             noise = max(self.misfit / max(joint.n_values - self.gamma.sum(), 1), SMALLEST_VARIANCE)
         if joint.prior.eta == "auto":
@@ -66,12 +79,13 @@ class Gaussian:
     def log_evidence(self) -> float:
         joint, proper = self.joint, self.tau[self.tau > 0]
         total = -joint.gain(self.scales) * self.misfit - self.tau @ self.theta**2 / 2
-        total -= joint.regression * joint.n_values * np.log(2 * np.pi * self.scales.noise) / 2
+        if joint.regression:
+            total -= joint.n_values * np.log(2 * np.pi * self.scales.noise) / 2
         total += (len(self.tau) - len(proper)) * np.log(2 * np.pi) / 2
         return total + (np.log(proper).sum() - self.log_determinant) / 2
 
 
-def _iterate(member: Laplace, device: str, tick: Tick) -> list[Arrays]:
+def _iterate(member: Laplace, device: str, tick: Tick) -> list[Approximation]:
     fit, theta = member.fit, member.fit.initial()[None]
     joint, energy = Joint(fit, member.prior), Energy([fit], theta)
     scales = joint.scales(theta[0].numpy(), float(energy.misfit()), None)
@@ -88,15 +102,17 @@ def _iterate(member: Laplace, device: str, tick: Tick) -> list[Arrays]:
         tick((iteration + 1) / member.iterations)
         if change < SETTLED:
             break
-    values = vars(old) | {
-        "theta": gaussian.theta,
-        "root": gaussian.root,
-        "effective": gaussian.gamma.sum(),
-        "log_evidence": gaussian.log_evidence(),
-        "log_posterior": joint.log_density(gaussian.theta, gaussian.misfit, old),
-        "change": change,
-    }
-    return [{name: np.array(value) for name, value in values.items()}]
+    found = Approximation(
+        theta=gaussian.theta,
+        root=gaussian.root,
+        noise=np.array(old.noise),
+        prior=old.prior,
+        effective=np.array(gaussian.gamma.sum()),
+        log_evidence=np.array(gaussian.log_evidence()),
+        log_posterior=np.array(joint.log_density(gaussian.theta, gaussian.misfit, old)),
+        change=np.array(change),
+    )
+    return [found]
 
 
 @pack.register

@@ -1,8 +1,9 @@
 """From the best draw to the nearest mode, for each σ² of a grid, with every η held."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ import torch
 from regexp.posterior.energy import Energy, compile_passes
 from regexp.posterior.joint import Joint, Scales
 from regexp.runtime.packing import group_by, stack_key, stacks
-from regexp.runtime.work import Arrays, Machine, Stack, Tick, pack
+from regexp.runtime.work import Machine, Stack, Tick, pack
 from regexp.settings import Prior
 from regexp.training.fit import Fit
 
@@ -20,7 +21,7 @@ GRID = tuple(2 ** (power / 4) for power in (-12, -8, -6, -4, -3, -2, -1, 0, 1, 4
 
 @dataclass(frozen=True)
 class Polish:
-    """`fit` starts at the draw. The result has the mode's `theta`, `misfit`, `log_posterior`."""
+    """`fit` starts at the draw."""
 
     fit: Fit
     prior: Prior
@@ -28,38 +29,40 @@ class Polish:
     eta2: tuple[float, ...]
 
 
+class Mode(TypedDict):
+    """`start` is the log posterior of the draw that the search began at."""
+
+    theta: np.ndarray
+    misfit: np.ndarray
+    log_posterior: np.ndarray
+    start: np.ndarray
+
+
 @torch.no_grad()
-def _polish(groups: Sequence[Sequence[Polish]], device: str, tick: Tick) -> list[Arrays]:
+def _polish(groups: Sequence[Sequence[Polish]], device: str, tick: Tick) -> list[Mode]:
     members = [member for group in groups for member in group]
     joints = [Joint(member.fit, member.prior) for member in members]
     scales = [Scales(member.noise, np.array(member.eta2)) for member in members]
     start = torch.stack([member.fit.initial() for member in members]).to(device)
     energy = Energy([group[0].fit for group in groups], start)
     energy.condition_(joints, scales)
-    before = _densities(energy, joints, scales)
+    draws = list(_points(energy, joints, scales))
     energy.minimum(start, members[0].fit.recipe.steps)
-    return [
+    modes = []
+    for draw, end in zip(draws, _points(energy, joints, scales), strict=True):
         # The search accepts steps that are level within rounding, which may not be uphill.
-        max(pair, key=lambda point: float(point["log_posterior"]))
-        | {"start": pair[0]["log_posterior"]}
-        for pair in zip(before, _densities(energy, joints, scales), strict=True)
-    ]
+        mode = end if end["log_posterior"] > draw["log_posterior"] else draw
+        mode["start"] = draw["log_posterior"]
+        modes.append(mode)
+    return modes
 
 
-def _densities(
-    energy: Energy, joints: list[Joint], scales: list[Scales]
-) -> list[dict[str, np.ndarray]]:
-    thetas = energy.networks.weights.cpu().numpy().copy()
-    return [
-        {
-            "theta": theta,
-            "misfit": np.array(misfit),
-            "log_posterior": np.array(joint.log_density(theta, misfit, own)),
-        }
-        for joint, own, theta, misfit in zip(
-            joints, scales, thetas, energy.misfit().tolist(), strict=True
-        )
-    ]
+def _points(energy: Energy, joints: list[Joint], scales: list[Scales]) -> Iterator[Mode]:
+    """The weights in place, as if each were a mode."""
+    thetas, misfits = energy.networks.weights.cpu().numpy().copy(), energy.misfit().tolist()
+    for joint, own, theta, misfit in zip(joints, scales, thetas, misfits, strict=True):
+        density = np.array(joint.log_density(theta, misfit, own))
+        yield Mode(theta=theta, misfit=np.array(misfit), log_posterior=density, start=density)
 
 
 @pack.register

@@ -44,13 +44,17 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+def _shared_zeros(count: int) -> np.ndarray:
+    """In memory that forked processes share. A mapping cannot be empty."""
+    return np.frombuffer(mmap.mmap(-1, 8 * max(count, 1)), count=count)
+
+
 class WorkerState:
     """Stacks to run, and what their workers share: each one's progress, and a flag to stop."""
 
     def __init__(self, stacks: Sequence[Stack], device: str) -> None:
         self.stacks, self.device = stacks, device
-        shared = np.frombuffer(mmap.mmap(-1, 8 * (len(stacks) + 1)))
-        self.done, self.stop = shared[:-1], shared[-1:]
+        self.done, self.stop = _shared_zeros(len(stacks)), _shared_zeros(1)
 
     def run(self, at: int, on_tick: Callable[[], None] = lambda: None) -> Outcome:
         def tick(share: float) -> None:

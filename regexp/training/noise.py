@@ -129,7 +129,7 @@ class Mixup(OnBatch):
 
     def change_(self, rows: Table, batch: Batch) -> None:
         offsets = batch.noise_offsets
-        share = self.shares[self.groups, offsets % N_MIXUP_OFFSETS] * self.is_real
+        share = self.shares[self.groups, offsets % N_MIXUP_OFFSETS].where(self.is_real, 0)
         places = (self.places + offsets[:, None]) % self.n_rows
         partners = batch._replace(rows=batch.rows.gather(1, places)).gathered()
         rows.x.lerp_(partners.x, share[..., None])

@@ -31,13 +31,14 @@ def block_factors(penalty: Penalty, architecture: Architecture) -> list[float]:
 
 
 class Term(Regularizer):
-    """A penalty with one coefficient for each weight: `share` of α, on blocks from `first` on."""
+    """A penalty with one coefficient for each weight: `share` of α."""
 
-    def __init__(self, context: Context, share: float = 1, first: int = 0) -> None:
+    def __init__(self, context: Context, share: float = 1, first_block: bool = True) -> None:
         self.weights, self.clock = context.networks.weights, context.clock
         self.settings, architecture = context.recipe.penalty, context.networks.architecture
         factors = block_factors(self.settings, architecture)
-        factors[:first] = [0.0] * first
+        if not first_block:
+            factors[0] = 0
         self.factors = architecture.per_parameter(factors).to(self.weights)
         self.alphas = share * context.strength("alpha")
 
@@ -175,6 +176,6 @@ PENALTIES: dict[str, Callable[[Context], list[Regularizer]]] = {
     "elastic_net": _elastic_net,
     "decay": lambda context: [Decay(context)],
     # Without a ridge on the later layers, scale would escape there.
-    "group_lasso": lambda context: [GroupLasso(context), Ridge(context, first=1)],
+    "group_lasso": lambda context: [GroupLasso(context), Ridge(context, first_block=False)],
     "custom": lambda context: [Custom(context)],
 }

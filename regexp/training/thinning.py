@@ -1,5 +1,6 @@
 """Dropout at prediction time, as an ensemble of thinned networks."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -21,5 +22,5 @@ def thinned(fit: Fit, theta: Tensor) -> Tensor:
         if block.kind == "weight":
             p = strengths.dropout if block.layer else strengths.input_dropout
             kept = rng.random((len(copies), 1, block.shape[1])) >= p
-            part.mul_(torch.from_numpy(kept / (1 - p)).to(theta))
+            part.mul_(torch.from_numpy(np.where(kept, 1 / (1 - p), 0)).to(theta))
     return copies

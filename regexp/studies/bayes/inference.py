@@ -9,10 +9,10 @@ import numpy as np
 from regexp.data.rows import Rows
 from regexp.posterior.chains import Chain, Sampled, joined
 from regexp.posterior.joint import Joint, Scales
-from regexp.posterior.laplace import Laplace
-from regexp.posterior.polish import GRID, Polish
+from regexp.posterior.laplace import Approximation, Laplace
+from regexp.posterior.polish import GRID, Mode, Polish
 from regexp.posterior.predictive import Predictive
-from regexp.runtime.work import Arrays, Study
+from regexp.runtime.work import Study
 from regexp.settings import Optimizer, Penalty, Posterior, Prior
 from regexp.statistics.diagnostics import GOOD_ESS, GOOD_RHAT, ess, rhat
 from regexp.statistics.losses import log_probabilities
@@ -48,7 +48,7 @@ class Inference:
     fit: Fit
     estimates: dict[str, Estimate]
     chains: Sequence[Sampled] = ()
-    polish: list[tuple[float, Arrays]] = field(default_factory=list)
+    polish: list[tuple[float, Mode]] = field(default_factory=list)
     mixing: Mixing | None = None
 
 
@@ -130,7 +130,7 @@ def _point(fit: Fit, theta: np.ndarray, scales: Scales, density: np.ndarray) -> 
     return Estimate(predictor, scales, {"log_posterior": float(density)})
 
 
-def _from_gaussian(fit: Fit, found: Arrays) -> Inference:
+def _from_gaussian(fit: Fit, found: Approximation) -> Inference:
     scales = Scales(float(found["noise"]), found["prior"])
     mode = _point(fit, found["theta"], scales, found["log_posterior"])
     columns = {

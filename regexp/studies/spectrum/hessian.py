@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NotRequired, TypedDict
 
 import numpy as np
 import torch
 
 from regexp.networks.derivatives import GaussNewton
-from regexp.runtime.work import Arrays, Machine, Stack, Tick, pack
+from regexp.runtime.work import Machine, Stack, Tick, pack
 from regexp.statistics import curvature
 from regexp.training.fit import Fit
 from regexp.training.penalties import block_factors
@@ -20,14 +21,23 @@ LANCZOS_STEPS, N_PROBES, TRACE_PROBES = 80, 4, 200
 
 @dataclass(frozen=True)
 class Curvature:
-    """At the start of `fit`, on its training rows. The result always has `trace`.
-
-    With `spectrum`: `values` and `vectors` (directions, penalized weights), and `nodes` and
-    `counts`, which stand for all eigenvalues in a sum.
-    """
+    """At the start of `fit`, on its training rows. Without `spectrum`, only the trace."""
 
     fit: Fit
     spectrum: bool
+
+
+class Measured(TypedDict):
+    """vectors: (directions, penalized weights).
+
+    `nodes` and `counts` stand for all eigenvalues in a sum.
+    """
+
+    trace: np.ndarray
+    values: NotRequired[np.ndarray]
+    vectors: NotRequired[np.ndarray]
+    nodes: NotRequired[np.ndarray]
+    counts: NotRequired[np.ndarray]
 
 
 def penalized(fit: Fit) -> np.ndarray:
@@ -35,7 +45,7 @@ def penalized(fit: Fit) -> np.ndarray:
     return fit.architecture.per_parameter(factors).numpy() > 0
 
 
-def _measure(request: Curvature, device: str, tick: Tick) -> list[Arrays]:
+def _measure(request: Curvature, device: str, tick: Tick) -> list[Measured]:
     fit, shape = request.fit, request.fit.architecture
     matrix = GaussNewton(shape, fit.initial(), fit.train.thinned(MOST_ROWS), fit.scaler)
     held = penalized(fit)
@@ -43,30 +53,24 @@ def _measure(request: Curvature, device: str, tick: Tick) -> list[Arrays]:
     if shape.n_parameters > EXACT_PARAMETERS or not shape.stackable:
         return [_estimate(request, matrix, held, free, weights)]
     full = matrix.matrix().numpy()
-    found = {"trace": np.array(full.diagonal()[weights].sum())}
-    if request.spectrum:
-        values, vectors = curvature.eigenpairs(curvature.profiled(full, held, free))
-        found |= {
-            "values": values,
-            "vectors": vectors,
-            "nodes": values,
-            "counts": np.ones(len(values)),
-        }
-    return [found]
+    trace = np.array(full.diagonal()[weights].sum())
+    if not request.spectrum:
+        return [Measured(trace=trace)]
+    values, vectors = curvature.eigenpairs(curvature.profiled(full, held, free))
+    counts = np.ones(len(values))
+    return [Measured(trace=trace, values=values, vectors=vectors, nodes=values, counts=counts)]
 
 
 def _estimate(
     request: Curvature, matrix: GaussNewton, held: np.ndarray, free: np.ndarray, weights: np.ndarray
-) -> Arrays:
+) -> Measured:
     push, pull = matrix.factor()
     rng, n_images = request.fit.random("probes"), matrix.root.shape[0] * matrix.root.shape[1]
     # Hutchinson's estimate of tr FᵀF, as the mean of ‖Fᵀu‖² over random signs u.
     probes = (torch.from_numpy(rng.choice([-1.0, 1.0], n_images)) for _ in range(TRACE_PROBES))
-    found = {
-        "trace": np.array(np.mean([np.square(pull(u).numpy()[weights]).sum() for u in probes]))
-    }
+    trace = np.array(np.mean([np.square(pull(u).numpy()[weights]).sum() for u in probes]))
     if not request.spectrum:
-        return found
+        return Measured(trace=trace)
 
     def times(part: np.ndarray, values: np.ndarray) -> np.ndarray:
         vector = np.zeros(len(part))
@@ -87,12 +91,8 @@ def _estimate(
     )
     settled = residuals <= 1e-3 * values
     nodes, counts = curvature.spectral_sample(product, size, N_PROBES, LANCZOS_STEPS, rng)
-    return found | {
-        "values": values[settled],
-        "vectors": vectors[settled],
-        "nodes": nodes,
-        "counts": counts,
-    }
+    values, vectors = values[settled], vectors[settled]
+    return Measured(trace=trace, values=values, vectors=vectors, nodes=nodes, counts=counts)
 
 
 @pack.register
