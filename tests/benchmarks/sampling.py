@@ -60,8 +60,8 @@ def against_numpyro(flags):
     own = [*REGEXP, "bayes", f"dataset={train}", f"dataset.test={test}", "report=false"]
     peer = command_seconds([sys.executable, __file__, train, test])
     print(f"NumPyro: log-likelihood {np.loadtxt('likelihood.txt'):.3f} in {peer:.1f} s")
-    for n_draws in (50, 100, 200):  # A quarter, a half and all of the default run.
-        length = f"posterior.draws={n_draws}", f"posterior.warmup={n_draws // 2}"
+    for n_draws in (125, 250, 500):  # A quarter, a half and all of a default round.
+        length = f"posterior.draws={n_draws}", f"posterior.warmup={n_draws * 2 // 5}"
         taken = command_seconds([*own, f"model.hidden=[{N_UNITS}]", *length])
         likelihood = -regexp.load().results["holdout_nll"][0]
         print(f"regexp, {n_draws} draws: {likelihood:.3f} in {taken:.1f} s ({taken / peer:.2f})")
