@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 TABLES = (
     *("results", "columns", "folds", "history", "predictions", "baselines", "inputs"),
@@ -37,6 +41,8 @@ COUNTS = (
 NAMES = ("id", "column", "input", "dataset", "class", "member")
 # Columns that are text in one table, and numbers in another.
 LABELS = {"confusion": ("observed", "predicted")}
+# Rows from which a faster writer pays.
+LONG_TABLE = 5000
 # A leading apostrophe is marked too, so that removing one is always right.
 FORMULA = re.compile(r"['\t\r]|\s*[=+\-@]")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -67,10 +73,37 @@ def _on_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    # With \r\n between rows, a cell that holds either character is quoted.
     safe = _on_text(table, escaped)
+    if len(safe) > LONG_TABLE and len(safe.columns) > 1:
+        with suppress(pa.ArrowException):  # A cell needs quotes, or a column mixes types.
+            return _unquoted_csv(safe)
+    # With \r\n between rows, a cell that holds either character is quoted.
     text = safe.to_csv(index=False, lineterminator="\n")
     return text if "\r" not in text else safe.to_csv(index=False, lineterminator="\r\n")
+
+
+def _unquoted_csv(table: pd.DataFrame) -> str:
+    """The cells that pandas would write, several times as fast."""
+    columns = [_arrow_column(column) for _, column in table.items()]
+    rows = pa.BufferOutputStream()
+    options = csv.WriteOptions(include_header=False, quoting_style="none")
+    csv.write_csv(pa.table(columns, names=[""] * len(columns)), rows, options)
+    header = table.head(0).to_csv(index=False, lineterminator="\r\n").removesuffix("\r\n")
+    return f"{header}\n{rows.getvalue().to_pybytes().decode()}"
+
+
+def _arrow_column(column: pd.Series) -> pa.Array:
+    cells = pa.array(column)
+    if pa.types.is_boolean(cells.type):
+        return pc.if_else(cells, "True", "False")
+    if pa.types.is_floating(cells.type):
+        # Arrow writes 1.0 as 1, and a column of such would be read back as whole numbers.
+        text = cells.cast(pa.string())
+        is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
+        return pc.if_else(is_whole, pc.binary_join_element_wise(text, ".0", ""), text)
+    if pa.types.is_integer(cells.type) or column.dtype == "str":
+        return cells
+    raise pa.ArrowNotImplementedError(f"pandas spells {cells.type} in its own way")
 
 
 def read_csv(path: Path | IO[bytes], verbatim: bool = False, name: str = "") -> pd.DataFrame:
