@@ -106,8 +106,7 @@ def record(planned: Planned, findings: Findings, folder: RunFolder, facts: JobRe
     facts = cast(JobRecord, findings.facts) | facts
     facts["status"] = "ok" if "ok" in statuses else statuses.pop()
     facts["cv_loss"] = _cv_loss(results, facts.get("chosen"))
-    tables = {name: table.assign(job=number) for name, table in findings.tables.items()}
-    folder.add(number, tables, facts)
+    folder.add(number, findings.tables, facts)
 
 
 def _cv_loss(results: pd.DataFrame, chosen: str | None) -> float | None:

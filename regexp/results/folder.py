@@ -33,6 +33,16 @@ def _as_bytes(table: pd.DataFrame) -> bytes:
     return to_csv(table).encode(errors="replace")
 
 
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as a file would spell it, to stand beside cells that came from one."""
+    return read_csv(BytesIO(_as_bytes(table)), verbatim=True)
+
+
+def _with_jobs(name: str, by_job: Mapping[int, pd.DataFrame]) -> pd.DataFrame:
+    jobs = np.repeat(list(by_job), [len(table) for table in by_job.values()])
+    return joined(name, [pd.concat(by_job.values(), ignore_index=True).assign(job=jobs)])
+
+
 class RunFolder:
     """Use it in a `with`: leaving it without an error marks the run as ended.
 
@@ -124,8 +134,7 @@ class RunFolder:
             return
         for name in self._earlier.keys() & WITH_TYPED_KEYS:
             table = self._earlier[name]
-            new = pd.DataFrame([{**values, "job": job} for job, values in columns.items()])
-            new = read_csv(BytesIO(_as_bytes(new)), verbatim=True)
+            new = _as_text(pd.DataFrame([{**own, "job": job} for job, own in columns.items()]))
             absent = [column for column in new if column not in table]
             self._earlier[name] = table.merge(new[["job", *absent]], "left", on="job")
 
@@ -148,13 +157,13 @@ class RunFolder:
         self._write_manifest()
 
     def _content(self, name: str) -> bytes:
-        own = [tables[name] for _, tables in sorted(self._tables.items()) if name in tables]
+        own = {job: tables[name] for job, tables in sorted(self._tables.items()) if name in tables}
         if name not in self._earlier:
-            return _as_bytes(joined(name, own))
+            return _as_bytes(_with_jobs(name, own))
         earlier = self._earlier[name]
         parts = [earlier[~earlier["job"].astype(int).isin(self._tables)]]
         if own:
-            parts.append(read_csv(BytesIO(_as_bytes(joined(name, own))), verbatim=True))
+            parts.append(_as_text(_with_jobs(name, own)))
         table = joined(name, parts)
         return _as_bytes(table.sort_values("job", key=pd.to_numeric, kind="stable"))
 

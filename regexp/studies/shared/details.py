@@ -6,6 +6,7 @@ import torch
 
 from regexp.data.synthetic import truth_at
 from regexp.networks.blend import AnyPredictor
+from regexp.networks.predictor import Predictor
 from regexp.posterior.predictive import Predictive
 from regexp.statistics.losses import log_probabilities, predicted_classes
 from regexp.studies.shared.predictions import by_target, prediction_columns
@@ -73,7 +74,9 @@ def predictions(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     observed = np.array(schema.classes)[rows.y, None] if schema.classes else rows.y
     known = {"row": problem.source.row_numbers[rows.index]}
     known |= by_target("observed", observed, schema.targets)
-    _, interval = trial.banded(trial.predictor).predictions(rows.x)
+    model = trial.banded(trial.predictor)
+    # A plain network has no interval, and its outputs are known already.
+    interval = None if type(model) is Predictor else model.predictions(rows.x)[1]
     predicted = prediction_columns(schema, trial.outputs, interval)
     return pd.concat([pd.DataFrame(known), predicted], axis=1)
 

@@ -19,8 +19,9 @@ def importance(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     """The inputs that one column makes, such as a category's indicators, move together."""
     if len(problem.holdout) < 2 or trial.predictor is None:
         return None
-    sources = pd.Series([feature.column for feature in problem.source.table.schema.features])
-    inputs_of = sources.groupby(sources, sort=False).indices
+    inputs_of: dict[str, list[int]] = {}
+    for at, feature in enumerate(problem.source.table.schema.features):
+        inputs_of.setdefault(feature.column, []).append(at)
     seconds = len(inputs_of) * _row_seconds(trial.predictor)
     if seconds * min(FEWEST_ROWS, len(problem.holdout)) > MOST_SECONDS:
         return None
@@ -31,13 +32,14 @@ def importance(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     own = np.tile(np.arange(len(rows)), n_repeats)
     x, repeated = rows.x[own], rows.take(own)
 
-    def permuted(inputs: np.ndarray) -> np.ndarray:
+    def permuted(inputs: list[int]) -> np.ndarray:
         changed = x.copy()
-        changed[:, inputs] = x[np.ix_(donors, inputs)]
+        changed[:, inputs] = x[:, inputs][donors]
         return changed
 
     # The first of them changes nothing.
-    changes, size, losses = [np.arange(0), *inputs_of.values()], max(1, PIECE_CELLS // x.size), []
+    changes: list[list[int]] = [[], *inputs_of.values()]
+    size, losses = max(1, PIECE_CELLS // x.size), []
     for start in range(0, len(changes), size):
         piece = np.stack([permuted(inputs) for inputs in changes[start : start + size]])
         outputs = trial.predictor.outputs(piece.reshape(-1, x.shape[1]))
