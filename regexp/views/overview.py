@@ -149,7 +149,9 @@ def _strength(row: pd.Series) -> str:
     """The number that was tuned, from the overrides that set a method apart."""
     if row["method"] == "mix":
         return "several"
-    key, _, value = number(row["strength"]).rpartition(" ")[2].partition("=")
+    if "=" not in (words := number(row["strength"])):
+        return words
+    key, _, value = words.rpartition(" ")[2].partition("=")
     if key == "steps":
         return f"{value} steps"
     return number(float(value)) if NUMBER.fullmatch(value) else value
