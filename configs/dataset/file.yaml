@@ -1,4 +1,4 @@
-# Your own table (delimited text, xlsx or Parquet), or an .npz of images.
+# Your own table, in any format that docs/reading-tables.md lists, or an .npz of images.
 name: file
 path: null
 target: null # a name, a zero-based position, or a list; by default the last column
