@@ -48,6 +48,8 @@ def is_row_number(name: str, numbers: np.ndarray, rows: np.ndarray) -> bool:
 
     Being distinct or sorted is never enough: measurements and years are often both.
     """
+    if np.count_nonzero(np.modf(numbers[:1000][rows[:1000]])[0]) > 500:  # a quick way out
+        return False
     words, is_used = _words(name), rows & np.isfinite(numbers)
     values = numbers[is_used]
     if len(values) < max(3, 0.9 * rows.sum()):

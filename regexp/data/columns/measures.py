@@ -23,8 +23,9 @@ def as_measure(parser: Parser, rows: np.ndarray) -> Column | None:
 
 def as_numbers(parser: Parser, rows: np.ndarray) -> Column:
     """The column as numbers, however few it has, unless their decimal mark is anybody's guess."""
-    numbers = parser.numbers.values[rows & np.isfinite(parser.numbers.values)]
-    numbers = numbers[:: len(numbers) // 2000 + 1]
+    sample = slice(None, None, len(rows) // 10_000 + 1)
+    numbers = parser.numbers.values[sample][rows[sample]]
+    numbers = numbers[np.isfinite(numbers)]
     # Among a few whole numbers, ">3" is a level of its own.
     is_measured = len(np.unique(numbers)) > (10 if is_whole(numbers) else 2)
     column = Column(
@@ -41,7 +42,7 @@ def as_numbers(parser: Parser, rows: np.ndarray) -> Column:
 
 def is_numeric(values: Values, rows: np.ndarray) -> bool:
     """Whether the words among the numbers are strays, and not levels such as "3+"."""
-    if not (n_strays := int(values.is_stray[rows].sum())):
+    if not (n_strays := np.count_nonzero(values.is_stray & rows)):
         return True
     numbers = values.finite(rows)
     if len(numbers) >= 3 and n_strays <= max(1, len(numbers) / 100):
@@ -77,13 +78,13 @@ def _as_time(parser: Parser, rows: np.ndarray) -> Column | None:
 def fitted(column: Column, values: Values, rows: np.ndarray) -> Column:
     """The column, with what `rows` show of its gaps, sizes and stray words."""
     numbers = values.finite(rows)
-    sizes = np.abs(numbers[numbers != 0])
+    sizes, span = _extremes(np.abs(numbers[numbers != 0])), _extremes(numbers)
     return replace(
         column,
-        flags_gaps=bool(len(numbers) < rows.sum()),
-        sizes=_extremes(sizes),
-        span=_extremes(numbers),
-        is_truth=_extremes(sizes) == (1, 1) and _extremes(numbers) == (0, 1),
+        flags_gaps=bool(len(numbers) < np.count_nonzero(rows)),
+        sizes=sizes,
+        span=span,
+        is_truth=sizes == (1, 1) and span == (0, 1),
         strays=tuple(values.strays(rows)[:20]),
     )
 

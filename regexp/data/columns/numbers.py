@@ -42,7 +42,7 @@ class Numbers:
         """How many numbers among `rows` have each unit, which is empty for a bare one."""
         rows = rows & np.isfinite(self.values)
         if self.codes is None:
-            return Counter({"": int(rows.sum())})
+            return Counter({"": int(np.count_nonzero(rows))})
         counts = Counter[str]()
         for affix, n in zip(self.affixes, np.bincount(self.codes[rows]).tolist(), strict=False):
             counts[affix.removeprefix("<")] += n
