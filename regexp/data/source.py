@@ -1,6 +1,6 @@
 """A job's data, loaded and divided into training rows and the holdout."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -82,9 +82,7 @@ class Library:
             source = make(dataset, split, holdout)
             rng = stream((dataset.seed, holdout.seed), "label noise")
             train = _mislabelled(source.train, dataset.label_noise, rng)
-            self.sources[key] = replace(
-                source, train=train, holdout=Rows(train.data, source.holdout.index)
-            )
+            self.sources[key] = _with_data(source, train.data)
         return self.sources[key]
 
     def _real(self, dataset: Dataset, split: Split, holdout: Holdout) -> Source:
@@ -101,25 +99,12 @@ class Library:
             notes += _lopsided(train, test, holdout.fraction)
         table = fit(train.index)
         numeric = np.array([feature.numeric for feature in table.schema.features])
-        data, numbers = replace(outline, x=table.x, numeric=numeric), table.source_rows
+        data = replace(outline, x=table.x, numeric=numeric)
+        rows = Rows(data, train.index), Rows(data, test.index)
+        source = _noted(Source(dataset, table, *rows, table.source_rows, shape), notes)
         if second is not None:
-            if shape and isinstance(second, Path):
-                own, _ = load_images(second, dataset.task, table.schema)
-            else:
-                own = load_like(second, table.schema, reading)
-            name = second.name if isinstance(second, Path) else "test"
-            notes += [f"{name}: {note}" for note in (*own.notes, *_overlaps(table, own, split))]
-            data = _joined(data, _table_data(own, data.timed))
-            numbers = np.concatenate([numbers, own.source_rows])
-            test = _weighty(data, start=len(table.y))
-        if data.weights is not None:
-            weights, note = _as_counts(data.weights, train.index)
-            data = replace(data, weights=weights)
-            notes.append(f'The weights in "{table.schema.weights}" {note}')
-        table = replace(table, notes=(*table.notes, *notes))
-        return Source(
-            dataset, table, Rows(data, train.index), Rows(data, test.index), numbers, shape
-        )
+            source = _with_own_holdout(source, second, reading)
+        return _with_weights_as_counts(source)
 
     def _origins(self, dataset: Dataset) -> tuple[Origin, Origin | None]:
         """Where the table comes from, and the user's own holdout if there is one."""
@@ -158,12 +143,40 @@ def _weighty(data: Data, start: int = 0) -> Rows:
     return rows.take(rows.weights > 0)
 
 
-def _as_counts(weights: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, str]:
-    """The weights as numbers of rows, which is what a likelihood takes them for."""
-    if is_whole(weights[train]):
-        return weights, "are whole numbers, so a row counts as that many rows."
-    note = "have fractions, so they are relative: they were scaled to average 1 in training."
-    return weights / weights[train].mean(), note
+def _noted(source: Source, notes: Iterable[str]) -> Source:
+    return replace(source, table=replace(source.table, notes=(*source.table.notes, *notes)))
+
+
+def _with_data(source: Source, data: Data) -> Source:
+    return replace(
+        source, train=Rows(data, source.train.index), holdout=Rows(data, source.holdout.index)
+    )
+
+
+def _with_own_holdout(source: Source, origin: Origin, reading: Reading) -> Source:
+    table, data = source.table, source.train.data
+    if source.image_shape and isinstance(origin, Path):
+        own, _ = load_images(origin, reading.task, table.schema)
+    else:
+        own = load_like(origin, table.schema, reading)
+    data = _joined(data, _table_data(own, data.timed))
+    numbers = np.concatenate([table.source_rows, own.source_rows])
+    source = replace(source, holdout=_weighty(data, start=len(table.y)), row_numbers=numbers)
+    name = origin.name if isinstance(origin, Path) else "test"
+    notes = (f"{name}: {note}" for note in (*own.notes, *_overlaps(table, own, data.timed)))
+    return _noted(_with_data(source, data), notes)
+
+
+def _with_weights_as_counts(source: Source) -> Source:
+    """A likelihood takes weights for numbers of rows."""
+    data, weights = source.train.data, source.train.weights
+    if data.weights is None:
+        return source
+    subject = f'The weights in "{source.table.schema.weights}"'
+    if is_whole(weights):
+        return _noted(source, [f"{subject} are whole numbers, so a row counts as that many rows."])
+    note = f"{subject} have fractions, so they are relative, and were scaled to average 1."
+    return _noted(_with_data(source, replace(data, weights=data.weights / weights.mean())), [note])
 
 
 def _lopsided(train: Rows, test: Rows, fraction: float) -> Iterator[str]:
@@ -188,11 +201,11 @@ def _synthetic(dataset: Dataset, split: Split, holdout: Holdout) -> Source:
     return Source(dataset, array_table(schema, own.x, own.y), train, test, rows.index)
 
 
-def _overlaps(table: Table, test: Table, split: Split) -> Iterator[str]:
+def _overlaps(table: Table, test: Table, timed: bool) -> Iterator[str]:
     """The ways in which the user's own holdout breaks the rule of the split."""
     shared = {"have the same inputs as a training row": repeated(test.x, table.x)}
     if test.split_key is not None and table.split_key is not None:
-        if split.name == "time":
+        if timed:
             shared["are no later than training's last"] = test.split_key <= table.split_key.max()
         else:
             shared["are of a group that training has"] = np.isin(test.split_key, table.split_key)
