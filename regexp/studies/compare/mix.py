@@ -40,6 +40,13 @@ def _eased(parts: Parts) -> Parts:
     return {method: _stronger(parts, method, 1 / FACTOR)[method] for method in parts}
 
 
+def _within(parts: Parts, longest: int) -> Parts:
+    """Early stopping can only shorten a run."""
+    return {
+        m: min(value, longest) if m == "early_stopping" else value for m, value in parts.items()
+    }
+
+
 def _neighbours(job: Job, parts: Parts, alone: Parts) -> Iterator[Parts]:
     """Turn one part up or down, or add one. Regularizers add up, so a newcomer starts gently."""
     for method in parts:
@@ -63,7 +70,8 @@ def search(problem: Problem, tuned: Mapping[str, Trial]) -> Study[list[Trial]]:
     n_alone = len(scored)
 
     def attempt(proposals: Iterator[Parts] | list[Parts]) -> Study[None]:
-        for parts in proposals:
+        for proposal in proposals:
+            parts = _within(proposal, problem.steps(job))
             if len(parts) > 1 and all(parts != seen for seen, _ in scored):
                 scored.append((parts, Trial(_setting(problem, parts))))
         fresh = [trial for _, trial in scored if not len(trial.fold_losses)]
