@@ -11,6 +11,7 @@ from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import obstacle
 
 NOISES = tuple(name for name in STRENGTHS if name != "alpha")
+SEARCHES = ("mix", "blend")
 N_LENGTHS = 6
 PLAIN: dict[str, Any] = {
     **dict.fromkeys(STRENGTHS, (0,)),
@@ -58,7 +59,7 @@ def version(job: Job, method: str) -> Job:
 def names(problem: Problem) -> tuple[list[str], dict[str, str]]:
     """The single methods to tune, the reference first; and why each other one is skipped."""
     job = problem.job
-    wanted = [name for name in dict.fromkeys((job.reference, *job.methods)) if name != "mix"]
+    wanted = [name for name in dict.fromkeys((job.reference, *job.methods)) if name not in SEARCHES]
     if problem.task == "regression" and "methods" not in job.overrides:
         wanted = [name for name in wanted if name != "label_smoothing"]
     skipped = {name: why for name in wanted if (why := obstacle(problem, version(job, name)))}

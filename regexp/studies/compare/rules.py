@@ -31,7 +31,7 @@ class Compare(Rules):
         singles = [*penalties, *METHOD_OF.values()]
         _require_method("reference", reference, singles)
         for name in methods:
-            _require_method("methods", name, [*singles, "mix"])
+            _require_method("methods", name, [*singles, "mix", "blend"])
         candidates = [
             keys.with_own_keys("penalty", penalty | {"name": name})
             for name in dict.fromkeys([*methods, reference])
@@ -54,6 +54,8 @@ class Compare(Rules):
             used = any(leaf in keys.option(group, each.name) for each in job.candidates)
         elif key == "steps" and isinstance(job.steps, tuple):
             used = "early_stopping" in (*job.methods, job.reference)
+        elif key == "ensemble" and "blend" in job.methods:
+            used = True
         elif group in PENALTY_KEYS:
             used = bool(job.candidates)
         else:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from regexp.runtime.work import Study, alongside, together
 from regexp.shell import command_text
-from regexp.studies.compare import methods, mix
+from regexp.studies.compare import blend, methods, mix
 from regexp.studies.shared import grids, scores
 from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
@@ -16,7 +16,8 @@ from regexp.studies.shared.requirements import require_regularizers
 from regexp.studies.shared.trial import Trial, resample_, train_
 from regexp.studies.shared.tuning import choose_, train_choice_, tune
 
-MIX_TRIES = 50
+# About how many settings each search tries.
+MIX_TRIES, BLEND_TRIES = 50, 45
 SHARED_KEYS = (
     *("dataset", "model", "optimizer", "split", "resample", "holdout", "experiment"),
     *("batch_size", "seed", "dtype", "device", "refit"),
@@ -32,7 +33,8 @@ def n_fits(problem: Problem) -> int:
     job = problem.job
     versions = [methods.version(job, name) for name in methods.names(problem)[0]]
     tried = sum(grids.size(problem, version) * version.ensemble for version in versions)
-    tried += MIX_TRIES * ("mix" in job.methods) + methods.N_LENGTHS
+    tries = {"mix": MIX_TRIES, "blend": BLEND_TRIES, "early_stopping": methods.N_LENGTHS}
+    tried += sum(tries.get(name, 0) for name in job.methods)
     resampled = len(versions) + 2 * job.ensemble
     return tried * (job.cv.folds * problem.n_repeats + 1) + resampled * problem.n_replicates
 
@@ -46,6 +48,8 @@ def study(problem: Problem) -> Study[Findings]:
     trials = [trial for path in by_method.values() for trial in path]
     findings = yield from conclude(problem, trials, ranking[0] if ranking else None, simple)
     findings.facts["notes"] += [f"Skipped {name}: {why}" for name, why in skipped.items()]
+    if "blend" in by_method:
+        findings.tables["blend"] = blend.table(problem, trials, *by_method["blend"])
     if ranking:
         rows = findings.tables["results"].iloc[[trials.index(trial) for trial in ranking]]
         findings.tables["leaderboard"] = _leaderboard(problem, ranking, rows.reset_index(drop=True))
@@ -53,21 +57,32 @@ def study(problem: Problem) -> Study[Findings]:
 
 
 def _tuned(problem: Problem, names: Sequence[str]) -> Study[dict[str, list[Trial]]]:
-    yield from settle_steps_(problem)
+    # The blend's search tries longer runs by itself, and only where they may pay.
+    if "blend" not in problem.job.methods:
+        yield from settle_steps_(problem)
     paths = yield from together([tune(problem, methods.grid(problem, name)) for name in names])
     by_method = dict(zip(names, paths, strict=True))
     if "mix" in problem.job.methods:
         mixes = yield from mix.search(problem, _choices(problem, by_method))
         by_method |= {"mix": mixes} if mixes else {}
+    if "blend" in problem.job.methods:
+        by_method |= yield from blend.search(problem)
     if not problem.chosen_only:
         yield from together([train_(problem, t) for path in by_method.values() for t in path])
-    leaders = yield from together([train_choice_(problem, path) for path in by_method.values()])
+    ranked = _ranked(by_method).values()
+    leaders = yield from together([train_choice_(problem, path) for path in ranked])
     yield from together([resample_(problem, trial) for trial in leaders if trial])
     return by_method
 
 
 def _choices(problem: Problem, by_method: Mapping[str, Sequence[Trial]]) -> dict[str, Trial]:
-    return {name: best for name, path in by_method.items() if (best := choose_(problem, path))}
+    ranked = _ranked(by_method).items()
+    return {name: best for name, path in ranked if (best := choose_(problem, path))}
+
+
+def _ranked(by_method: Mapping[str, Sequence[Trial]]) -> dict[str, Sequence[Trial]]:
+    """The best of a blend's candidates was picked from many, and its loss would flatter it."""
+    return {name: path for name, path in by_method.items() if name != "candidate"}
 
 
 def _ranking(problem: Problem, choices: Mapping[str, Trial]) -> list[Trial]:
@@ -89,8 +104,12 @@ def _leaderboard(problem: Problem, ranking: Sequence[Trial], rows: pd.DataFrame)
         row |= {"diff": None, "diff_low": None, "diff_high": None}
         if reference is not None and trial.outputs is not None:
             row |= scores.difference(problem, trial.outputs, reference)
-        extra.append(row | {"strength": " ".join(_words(problem, trial.setting))})
-        extra[-1]["reproduce"] = _command(problem, trial.setting)
+        if trial.parts:
+            row |= {"strength": f"{len(trial.parts)} settings", "reproduce": None}
+        else:
+            row["strength"] = " ".join(_words(problem, trial.setting))
+            row["reproduce"] = _command(problem, trial.setting)
+        extra.append(row)
     added = pd.DataFrame(extra)
     return pd.concat([rows.drop(columns=added.columns, errors="ignore"), added], axis=1)
 

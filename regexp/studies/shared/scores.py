@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from regexp.cells import cell
 from regexp.networks.blend import AnyPredictor, Blend
 from regexp.networks.predictor import Predictor
 from regexp.settings import STRENGTHS
@@ -46,10 +47,16 @@ def job_columns(problem: Problem) -> Row:
 
 def setting_columns(problem: Problem, setting: Setting) -> Row:
     job = setting.job
-    if job.command == "bayes":
+    if not setting.steps:  # A posterior's estimate, or a blend: no one recipe made it.
         return {"method": setting.method}
+    searched = {}
+    if setting.method == "candidate" and not job.model.target:
+        model = {"model": job.model.model_dump(mode="json")}
+        searched = {
+            key: cell(model, key) for key in ("model.hidden", "model.activation", "model.bins")
+        }
     groups = ("penalty", "schedule", "stopping", "optimizer")
-    return {
+    return searched | {
         "method": setting.method,
         **{group: getattr(job, group).name for group in groups},
         **asdict(setting.strengths),
@@ -93,17 +100,17 @@ def result_row(problem: Problem, at: int, trial: Trial) -> Row:
     row |= {"resample": problem.scheme, "status": "diverged" if trial.diverged else "ok"}
     if trial.diverged:
         return row | {mark: False for mark in MARKS if mark in trial.columns}
+    row |= {"cv_loss": trial.cv_loss, "cv_se": trial.cv_se}
     if trial.predictor is None or trial.outputs is None:
         return row | trial.columns
     rows = problem.train.thinned(TRAINING_ROWS_SCORED)
     row["train_loss"] = problem.mean_loss(trial.predictor.outputs(rows.x), rows)
     row |= holdout_columns(problem, trial.outputs)
-    if trial.network:
-        row |= weight_columns(trial.network)
+    row |= weight_columns(trial.network) if trial.network else {"n_weights": np.nan}
     if problem.holdout and trial.band is not None:
         row["coverage95"] = _coverage(problem, trial.banded(trial.predictor), trial.outputs)
-    if trial.terms or "variance" in trial.columns:
-        row |= {"resample_n": problem.resample_size, **(trial.terms or {})}
+    if trial.terms:
+        row |= {"resample_n": problem.resample_size, **trial.terms}
     return row | trial.columns
 
 

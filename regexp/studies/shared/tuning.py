@@ -122,7 +122,7 @@ def choose_(problem: Problem, trials: Sequence[Trial]) -> Trial | None:
     chosen = lowest if problem.job.cv.select == "min" else simplest
     for at, trial in enumerate(trials):
         trial.columns |= {"is_min": at == lowest, "is_1se": at == simplest}
-        trial.columns |= {"is_chosen": at == chosen, "cv_loss": losses[at], "cv_se": errors[at]}
+        trial.columns["is_chosen"] = at == chosen
     return None if chosen is None else trials[chosen]
 
 

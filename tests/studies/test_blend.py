@@ -1,0 +1,77 @@
+"""`compare experiment=best_fit`: a search on the folds, and the blend of its finalists."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from numpy.testing import assert_allclose
+from support import houses, saved
+
+import regexp
+from regexp.statistics.blending import shares
+from regexp.studies.compare import candidates, families
+
+BEST_FIT = (
+    "compare experiment=best_fit cv.folds=3 cv.repeats=1 cv.points=2 resample=none ensemble=3"
+)
+
+
+@pytest.fixture(autouse=True)
+def three_families(monkeypatch):
+    monkeypatch.setattr(families, "FAMILIES", families.FAMILIES[:3])
+    monkeypatch.setattr(candidates, "SURVIVORS", (2,))
+
+
+def test_the_shares_approach_the_inverse_variances_of_independent_errors():
+    errors = np.random.default_rng(0).normal(size=(3, 20_000)) * np.array([[1], [2**0.5], [2]])
+    found = shares(errors, lambda blends: np.square(blends).mean(1))
+    assert_allclose(found, np.array([4, 2, 1]) / 7, atol=0.07)
+
+
+@pytest.mark.parametrize("target", ["price", "town", "large"])
+def test_the_blend_is_saved_and_predicts_and_exports_what_was_scored(run, target):
+    table = houses().assign(large=lambda table: table["price"] > 450)
+    done = regexp.load(
+        run(f"{BEST_FIT} steps=40 dataset={saved(table)} dataset.target={target}").path
+    )
+    (blend,) = done.results.query("method == 'blend'")["id"]
+    members, stored = done.table("blend"), done.table("predictions")
+    assert members["weight"].sum() == pytest.approx(1) and set(members["id"]) == {blend}
+    assert set(members["member"]) <= set(done.results.query("method == 'candidate'")["id"])
+    rows = table.loc[stored["row"]]
+    predicted = done.predict(rows, blend).filter(
+        regex="^p_" if target != "price" else "^prediction"
+    )
+    outputs = done.to_module(blend)(torch.tensor(done.encode(rows, blend))).detach()
+    if target == "price":
+        loss = np.mean((predicted["prediction"] - rows["price"]) ** 2)
+        assert {"lower", "upper"} <= set(done.predict(rows, blend))
+    else:
+        own = [predicted.at[at, f"p_{label}"] for at, label in rows[target].items()]
+        loss = -np.log(own).mean()
+        outputs = torch.nn.functional.pad(
+            outputs, (predicted.shape[1] - outputs.shape[1], 0)
+        ).softmax(1)
+    assert loss == pytest.approx(done.results.set_index("id").loc[blend, "holdout_loss"], rel=1e-4)
+    assert_allclose(outputs, predicted, rtol=1e-4, atol=1e-7)
+
+
+def test_the_holdout_has_no_say_in_the_blend(run):
+    table = houses()
+    first = run(f"{BEST_FIT} steps=20 dataset={saved(table)}")
+    table.loc[first.table("predictions")["row"], ["price", "area"]] *= -3
+    second = run(f"{BEST_FIT} steps=20 dataset={saved(table)}")
+    assert first.table("blend").equals(second.table("blend"))
+    assert first.predict(table).equals(second.predict(table))
+
+
+def test_the_search_finds_bins_for_steps_and_holds_what_the_user_set(run):
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(sigma=2, size=(500, 3))
+    y = (x > 1).sum(1) + 0.1 * rng.normal(size=500)
+    name = saved(pd.DataFrame(x).add_prefix("x").assign(y=y))
+    done = run(f"{BEST_FIT} steps=200 model.hidden=[8] dataset={name}")
+    tried = done.results.query("method == 'candidate'").sort_values("cv_loss")
+    assert set(tried["model.hidden"]) == {"[8]"} and tried["model.bins"].iloc[0] == 8
+    blend, none = done.table("leaderboard").itertuples()
+    assert blend.method == "blend" and blend.holdout_loss < none.holdout_loss / 1.5
