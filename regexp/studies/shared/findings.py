@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from regexp.data.rows import digest
@@ -50,7 +51,11 @@ def conclude(
 
     def table_of(detail: Detail, among: Iterable[Trial]) -> pd.DataFrame | None:
         parts = {ids[t]: part for t in among if (part := detail(problem, t)) is not None}
-        return pd.concat(parts, names=["id", None]).reset_index("id") if parts else None
+        if not parts:
+            return None
+        table = pd.concat(parts.values(), ignore_index=True)
+        table.insert(0, "id", np.repeat(list(parts), [len(part) for part in parts.values()]))
+        return table
 
     results = pd.DataFrame([scores.result_row(problem, *each) for each in enumerate(trials)])
     # Jobs that differ only in their inputs still predict the same targets on the same folds.
