@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regexp.data import splits
-from regexp.data.randomness import stream
 from regexp.data.rows import Rows
 from regexp.runtime.work import Study, together
 from regexp.settings import Model, Optimizer, Penalty
 from regexp.statistics.selection import minimum
 from regexp.studies.shared.defaults import rounded
 from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.rules import rules_of
 from regexp.training.fit import Fit, Recipe, Strengths
 
 # From least squares to the constant. The best of them is then tried a half decade either way.
@@ -53,7 +52,9 @@ def _constant(problem: Problem) -> Study[Baseline | None]:
 
 def _linear(problem: Problem) -> Study[Baseline | None]:
     recipe = replace(RIDGE, scaling=problem.linear_scaling)
-    folds = [(rows.thinned(MOST_ROWS), scored) for rows, scored in problem.folds]
+    # Where no cv_loss stands beside it, jobs with one split share the ridge whatever their seeds.
+    own = problem.folds if rules_of(problem.job.command).chooses else problem.folds_from(0)
+    folds = [(rows.thinned(MOST_ROWS), scored) for rows, scored in own]
     final = problem.train.thinned(MOST_ROWS), problem.holdout
 
     def scanned(alpha: float) -> Study[float]:
@@ -78,7 +79,7 @@ def _trees(problem: Problem) -> Study[Baseline | None]:
     """On the folds of seed 0 whatever the job's, so that jobs with one split share the work."""
     from regexp.studies.shared.trees import Trees
 
-    folds = splits.folds(problem.train, problem.n_folds, stream((0, 0), "folds"))
+    folds = problem.folds_from(0)
     log_target = problem.job.dataset.target_transform == "log"
     (boosted,) = yield [Trees(tuple(folds), problem.train, problem.holdout, log_target)]
     loss = problem.pooled_loss([boosted["out_of_fold"]], folds)

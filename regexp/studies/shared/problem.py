@@ -203,7 +203,10 @@ class Problem:
     @cached_property
     def folds(self) -> list[Fold]:
         """Repeat after repeat."""
-        streams = (stream((self.job.seed, repeat), "folds") for repeat in range(self.n_repeats))
+        return self.folds_from(self.job.seed, self.n_repeats)
+
+    def folds_from(self, seed: int, n_repeats: int = 1) -> list[Fold]:
+        streams = (stream((seed, repeat), "folds") for repeat in range(n_repeats))
         return [fold for rng in streams for fold in splits.folds(self.train, self.n_folds, rng)]
 
     @cached_property
