@@ -111,3 +111,9 @@ def test_every_category_of_a_target_is_a_class():
     labels = ("1.50", "007", "NA")
     table = load_table(frame_of().assign(y=pd.Categorical([*labels, None] * 10)), Reading())
     assert (table.schema.classes, table.n_dropped) == (labels, 10)
+
+
+def test_a_null_stays_apart_from_a_level_named_none():
+    frame = frame_of(cover=["None", "Full", None, "Part"] * 10)
+    table = load_table(frame, Reading())
+    np.testing.assert_array_equal(encode(frame, table.schema), table.x)

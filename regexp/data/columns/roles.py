@@ -114,6 +114,7 @@ def as_category(parser: Parser, rows: np.ndarray, reading: Reading, why: str = "
         levels=levels,
         pools=n_kept < n_levels,
         is_truth=are_truths(levels),
+        keeps_nulls=parser.cells.filter(rows).null_count > 0,
     )
     reason = ", ".join(filter(None, [why, count(n_levels, "level")]))
     if not column.pools:

@@ -42,6 +42,7 @@ class Column:
     span: tuple[float, float] | None = None  # the least and the greatest value in training
     unit: str | None = None  # empty for bare numbers; None where it was not recorded
     reads_marks: bool = False  # whether "<0.5" and "53.5 e" are numbers, or stray words
+    keeps_nulls: bool = False  # whether training's frame had nulls, apart from any level "NA"
     is_truth: bool = False  # whether it says yes or no, which another table may spell otherwise
 
     @property

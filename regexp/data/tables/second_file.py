@@ -116,7 +116,8 @@ def _parsers(cells: Cells, schema: Schema, is_frame: bool) -> dict[str, Parser]:
     columns = dict(cells.columns)
     for column in schema.inputs if is_frame else ():
         # pandas.read_csv makes a level such as "NA" a null, so make it the level again.
-        if levels := [word for word in ("NA", "N/A", "n/a", "None") if word in column.levels]:
+        levels = [word for word in ("NA", "N/A", "n/a", "None") if word in column.levels]
+        if levels and not column.keeps_nulls:
             columns[column.name] = columns[column.name].cast(pa.string()).fill_null(levels[0])
     numeric = {*(c.name for c in schema.inputs if c.kind == "numeric"), *schema.targets}
     decimal = decimal_mark(columns[name] for name in columns if name in numeric)
