@@ -33,19 +33,7 @@ FOREIGN_STARTS = (
     rb".{0,200}\0\0\0",  # no text has these, not even UTF-16
 )
 FOREIGN = re.compile(rb"\s*+(?:%b)" % b"|".join(FOREIGN_STARTS), re.DOTALL | re.MULTILINE)
-FOREIGN_SUFFIXES = (
-    ".yaml",
-    ".yml",
-    ".toml",
-    ".ini",
-    ".sql",
-    ".tex",
-    ".vw",
-    ".py",
-    ".pkl",
-    ".npy",
-    ".mat",
-)
+FOREIGN_SUFFIX = re.compile(r"(?i)\.(ya?ml|toml|ini|sql|tex|vw|py|pkl|npy|mat)")
 FAULTS = (OSError, EOFError, pa.ArrowException, csv.Error, BadZipFile, lzma.LZMAError, zlib.error)
 
 Origin = Path | pd.DataFrame
@@ -116,7 +104,7 @@ def _read(path: Path, reading: Reading, wanted: Sequence[str]) -> Cells:
         raise UserError(
             f"dataset.sheet={reading.sheet} needs a workbook, and {path.name} is not one."
         )
-    is_foreign = FOREIGN.match(head[:10_000]) or path.suffix.lower() in FOREIGN_SUFFIXES
+    is_foreign = FOREIGN.match(head[:10_000]) or FOREIGN_SUFFIX.fullmatch(path.suffix)
     if is_foreign and not reading.delimiter:
         raise UserError(
             f"{path.name} is not a table in a format that regexp reads. Save it as CSV, or if it "
@@ -147,11 +135,8 @@ def _read_typed(kind: Format, path: Path, reading: Reading, wanted: Sequence[str
         _refuse_keys(reading, ["sheet"], f"{path.name}, which is {kind.name}")
         return found
     names = [*match_columns([reading.sheet], found).values()] if reading.sheet else [*found]
+    if not found:
+        raise UserError(f"{path.name} holds no data frame or matrix.")
     if len(names) != 1:
-        holds = (
-            f"the tables {listing([*found], 12)}. Name one in dataset.sheet"
-            if found
-            else "no table"
-        )
-        raise UserError(f"{path.name} holds {holds}.")
+        raise UserError(f"{path.name} holds {listing([*found], 12)}. Name one in dataset.sheet.")
     return found[names[0]]

@@ -104,7 +104,11 @@ def _libsvm(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
 
 def _stata(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
     with path.open("rb") as file:
-        return pd.read_stata(file)
+        try:
+            return pd.read_stata(file)
+        except ValueError:  # pandas refuses one label on two values, which Stata allows
+            file.seek(0)
+            return pd.read_stata(file, convert_categoricals=False)
 
 
 def _readstat(function: str, **options: bool) -> Callable[[Path, Sequence[str]], pd.DataFrame]:

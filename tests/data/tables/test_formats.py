@@ -189,3 +189,10 @@ def test_a_reader_that_is_not_installed_is_named(load, monkeypatch):
 def test_a_format_that_is_not_known_never_trains_as_text(content, load):
     with pytest.raises(UserError, match=r"format that regexp reads|as JSON"):
         load(content)
+
+
+def test_stata_values_that_share_a_label_stay_numbers():
+    frame = pd.DataFrame({"grade": [1, 2, 3] * 4, "y": np.arange(12) / 2})
+    labels = {"grade": {1: "low", 2: "low", 3: "high"}}
+    frame.to_stata(path := Path("survey.dta"), value_labels=labels, write_index=False)
+    assert load_table(path, Reading()).x[:, 0].tolist() == frame["grade"].tolist()
