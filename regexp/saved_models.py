@@ -40,7 +40,7 @@ def flatten(models: Mapping[str, AnyPredictor], schema: Schema) -> tuple[dict[st
         "log_target": first.scaler.log_target,
         "schema": SCHEMA.dump_python(schema, mode="json"),
     }
-    arrays = {}
+    arrays: Arrays = {}
     for name, model in models.items():
         arrays |= _prefixed(name, _arrays(model))
     return description, arrays

@@ -21,6 +21,7 @@ ITEM = re.compile(
     r"""(\s*"[^"]*"\s*(?=,|$)|\s*'[^']*'\s*(?=,|$)|(?:\([^()]*\)|\[[^\[\]]*\]|[^,])*)(?:,|$)""",
     re.DOTALL,
 )
+QUOTED = re.compile(r"""(['"])(?P<inner>.*)\1""", re.DOTALL)
 
 
 def items(text: str) -> list[str]:
@@ -33,8 +34,8 @@ def items(text: str) -> list[str]:
 
 def unquoted(text: str) -> str:
     """Users who know Hydra may have quoted a value for it already."""
-    bare = text.strip()
-    return bare[1:-1] if len(bare) > 1 and bare[0] == bare[-1] and bare[0] in "'\"" else text
+    found = QUOTED.fullmatch(text.strip())
+    return found["inner"] if found else text
 
 
 def literal(text: str) -> str:
@@ -45,7 +46,8 @@ def literal(text: str) -> str:
 
 def _one_value(key: str, text: str) -> str:
     if key in LIST_KEYS:
-        inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+        is_list = text.startswith("[") and text.endswith("]")
+        inner = text.removeprefix("[").removesuffix("]") if is_list else text
         return "[" + ",".join(literal(unquoted(item)) for item in items(inner)) + "]"
     return "null" if text in ("null", "") else literal(unquoted(text))
 
