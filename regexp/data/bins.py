@@ -22,7 +22,8 @@ def fit_bins(z: np.ndarray, n_bins: int) -> np.ndarray:
     """
     edges = quantiles(z, np.linspace(0, 1, n_bins + 1)).T
     starts, widths = edges[:, :-1], np.diff(edges)
-    used = (widths > 0) & ((z > edges[:, 0]) & (z < edges[:, -1])).any(0)[:, None]
+    n_inner = np.count_nonzero((z > edges[:, 0]) & (z < edges[:, -1]), axis=0, keepdims=True)
+    used = (widths > 0) & (n_inner.T > 0)
     slopes, heights = 1 / np.where(used, widths, 1), np.where(used, np.sqrt(6 / n_bins), 0)
     bins = np.stack([starts, slopes, heights, np.zeros_like(starts)]).reshape(4, -1)
     bins[3] = ramps(z.repeat(n_bins, axis=1), bins).mean(0)

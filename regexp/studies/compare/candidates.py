@@ -104,7 +104,8 @@ def finalists(problem: Problem) -> Study[list[Candidate]]:
     if problem.job.steps == "auto" and problem.job.epochs is None:
         for n_families in (N_LENGTHENED, 1):
             yield from search.screen_(_other_lengths(search.leaders()[:n_families]), AFTER_LENGTHS)
-    n_folds, chosen = len(problem.folds), []
+    n_folds = len(problem.folds)
+    chosen: list[Candidate] = []
     for candidate in search.leaders(FINALISTS_A_FAMILY)[:N_FINALISTS]:
         if search.affords_(
             candidate.setting, n_folds - search.n_screening, 1 if chosen else np.inf

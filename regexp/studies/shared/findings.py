@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from regexp.data.rows import digest
 from regexp.networks.blend import AnyPredictor
+from regexp.results.manifest import JobRecord
 from regexp.runtime.work import Study, together
 from regexp.studies.shared import classes, details, grids, scores
 from regexp.studies.shared.baselines import Baseline
@@ -27,7 +27,7 @@ class Findings:
 
     tables: dict[str, pd.DataFrame]
     models: dict[str, AnyPredictor] = field(default_factory=dict)
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: JobRecord = field(default_factory=lambda: JobRecord())
 
 
 def conclude(
@@ -62,7 +62,7 @@ def conclude(
     folds = digest(
         *(rows.index for _, rows in problem.folds), problem.train.y, problem.train.weights
     )
-    facts = {"chosen": chosen and ids[chosen], "folds": folds, "notes": cautions(problem)}
+    facts = JobRecord(chosen=ids[chosen] if chosen else None, folds=folds, notes=cautions(problem))
     if problem.chosen_only:
         return Findings({"results": results}, models, facts)
     tables = {

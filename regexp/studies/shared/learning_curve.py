@@ -5,6 +5,7 @@ import pandas as pd
 
 from regexp.data import splits
 from regexp.data.randomness import stream
+from regexp.data.rows import Rows
 from regexp.runtime.work import Study, together
 from regexp.statistics.decomposition import Terms, decompose
 from regexp.statistics.extrapolation import doubled
@@ -36,7 +37,7 @@ def _measured(problem: Problem, trial: Trial, divisor: int) -> Study[Terms | Non
         stream((problem.job.seed, divisor), "curve"),
         problem.holdout.thinned(DECOMPOSED_ROWS),
     )
-    sets = []
+    sets: list[Rows] = []
     while len(sets) < 2 * N_PAIRS:
         sets += [part for _, part in splits.random_parts(problem.train, divisor, rng)]
     found = yield from together(
