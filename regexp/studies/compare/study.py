@@ -2,26 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
-
 from regexp.runtime.work import Study, alongside, together
-from regexp.shell import command_text
 from regexp.studies.compare import blend, methods, mix
-from regexp.studies.shared import grids, scores
+from regexp.studies.compare.leaderboard import leaderboard
+from regexp.studies.shared import grids
 from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
 from regexp.studies.shared.length import settle_steps_
-from regexp.studies.shared.problem import Problem, Setting
+from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import require_regularizers
 from regexp.studies.shared.trial import Trial, resample_, train_
 from regexp.studies.shared.tuning import choose_, train_choice_, tune
 
 # About how many settings each search tries.
 MIX_TRIES, BLEND_TRIES = 50, 45
-SHARED_KEYS = (
-    *("dataset", "model", "optimizer", "split", "resample", "holdout", "experiment"),
-    *("batch_size", "seed", "dtype", "device", "refit"),
-)
 
 
 def check(problem: Problem) -> None:
@@ -52,7 +46,7 @@ def study(problem: Problem) -> Study[Findings]:
         findings.tables["blend"] = blend.table(problem, trials, *by_method["blend"])
     if ranking:
         rows = findings.tables["results"].iloc[[trials.index(trial) for trial in ranking]]
-        findings.tables["leaderboard"] = _leaderboard(problem, ranking, rows.reset_index(drop=True))
+        findings.tables["leaderboard"] = leaderboard(problem, ranking, rows.reset_index(drop=True))
     return findings
 
 
@@ -93,61 +87,3 @@ def _ranking(problem: Problem, choices: Mapping[str, Trial]) -> list[Trial]:
         if not problem.folding.clearly_lower(first.fold_losses, second.fold_losses):
             ranking[:2] = second, first
     return ranking
-
-
-def _leaderboard(problem: Problem, ranking: Sequence[Trial], rows: pd.DataFrame) -> pd.DataFrame:
-    by_name = {trial.setting.method: trial.outputs for trial in ranking}
-    reference, winner, extra = by_name.get(problem.job.reference), ranking[0], []
-    for rank, trial in enumerate(ranking, 1):
-        behind = problem.folding.clearly_lower(winner.fold_losses, trial.fold_losses)
-        row = {"rank": rank, "reference": problem.job.reference, "tied": not behind}
-        row |= {"diff": None, "diff_low": None, "diff_high": None}
-        if reference is not None and trial.outputs is not None:
-            row |= scores.difference(problem, trial.outputs, reference)
-        if trial.parts:
-            row |= {"strength": f"{len(trial.parts)} settings", "reproduce": None}
-        else:
-            row["strength"] = " ".join(_words(problem, trial.setting))
-            row["reproduce"] = _command(problem, trial.setting)
-        extra.append(row)
-    added = pd.DataFrame(extra)
-    return pd.concat([rows.drop(columns=added.columns, errors="ignore"), added], axis=1)
-
-
-def _words(problem: Problem, setting: Setting) -> list[str]:
-    """What sets a setting apart from the plain network, as overrides."""
-    job, words = setting.job, []
-    if job.penalty.name != "none":
-        words.append(f"penalty={job.penalty.name}")
-    words += [f"{name}={value:.12g}" for name, value in vars(setting.strengths).items() if value]
-    if job.stopping.name != "fixed":
-        words.append(f"stopping={job.stopping.name}")
-    if setting.steps != problem.steps(job) or setting.method == "early_stopping":
-        words.append(f"steps={setting.steps}")
-    if job.ensemble > 1:
-        words.append(f"ensemble={job.ensemble}")
-    return words
-
-
-def _command(problem: Problem, setting: Setting) -> str:
-    """The `regexp train` command that fits this very model."""
-    job, keys, words = setting.job, list(SHARED_KEYS), _words(problem, setting)
-    if job.penalty.name == "none":
-        words.insert(0, "penalty=none")
-    else:
-        keys.append("schedule")
-    if job.mc_samples:
-        keys.append("mc_samples")
-    length = f"steps={setting.steps}"
-    if length not in words and (
-        problem.lengthening > 1 or problem.job.steps != "auto" or job.epochs
-    ):
-        words.append(length)
-    own = [f"penalty.{key}" for key in job.penalty.model_dump(exclude_defaults=True)]
-    own += [f"stopping.{key}" for key in job.stopping.model_dump(exclude_unset=True)]
-
-    def carried(word: str) -> bool:
-        key = word.lstrip("+").partition("=")[0]
-        return word.startswith("--") or key.partition(".")[0] in keys or key.startswith(tuple(own))
-
-    return command_text(["regexp", "train", *filter(carried, job.arguments), *words])
