@@ -64,3 +64,10 @@ def test_mix_wins_only_by_more_than_one_paired_standard_error(mix, winner):
     }
     assert trials["mix"].cv_loss < trials["l2"].cv_loss
     assert compare._ranking(ThreeFolds, trials)[0].setting.method == winner
+
+
+def test_a_command_reproduces_its_method_under_an_experiment_that_sets_others(run):
+    board = run(f"{SMALL} experiment=dropout_vs_ensemble dropout=[0.1] resample.seeds=1")
+    for row in board.table("leaderboard").itertuples():
+        again = regexp.run("train", [*shlex.split(row.reproduce)[2:], "report=false"])
+        assert again.results["holdout_loss"].item() == pytest.approx(row.holdout_loss)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from regexp.settings import STRENGTHS
 from regexp.shell import command_text
 from regexp.studies.shared import scores
 from regexp.studies.shared.problem import Problem, Setting
@@ -63,6 +64,8 @@ def _command(problem: Problem, setting: Setting) -> str:
         problem.lengthening > 1 or problem.job.steps != "auto" or job.epochs
     ):
         words.append(length)
+    if job.experiment:
+        words += _undone(problem, setting)
     own = [f"penalty.{key}" for key in job.penalty.model_dump(exclude_defaults=True)]
     own += [f"stopping.{key}" for key in job.stopping.model_dump(exclude_unset=True)]
 
@@ -71,3 +74,14 @@ def _command(problem: Problem, setting: Setting) -> str:
         return word.startswith("--") or key.partition(".")[0] in keys or key.startswith(tuple(own))
 
     return command_text(["regexp", "train", *filter(carried, job.arguments), *words])
+
+
+def _undone(problem: Problem, setting: Setting) -> list[str]:
+    """Overrides that switch off what an experiment may set for other methods."""
+    job = problem.job
+    words = [
+        f"{name}=0"
+        for name in STRENGTHS
+        if job.uses(name) and getattr(job, name) != "auto" and not setting.value(name)
+    ]
+    return [*words, "ensemble=1"] if setting.job.ensemble == 1 else words
