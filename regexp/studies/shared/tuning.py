@@ -13,7 +13,7 @@ from regexp.studies.shared.grids import Grid
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.trial import Trial, cross_validate_, train_
 
-N_FIRST_ALPHAS = 5
+N_FIRST_ALPHAS, N_FINER_LENGTHS = 5, 3
 MAX_EXTENSIONS = 7
 # Points go where the loss is within about this many standard errors of its minimum.
 NEAR = 0.3
@@ -66,7 +66,10 @@ def tune(problem: Problem, grid: Grid) -> Study[list[Trial]]:
         if not (yield from search.try_new_()):
             break
     for share in (0.5, 1) if finds_alpha else ():
-        _refine_(search, round(share * (n_points - len(search.grid.values["alpha"]))))
+        _refine_(search, "alpha", round(share * (n_points - len(search.grid.values["alpha"]))))
+        yield from search.try_new_()
+    if "steps" in grid.automatic:
+        _refine_(search, "steps", N_FINER_LENGTHS)
         yield from search.try_new_()
     return [search.tried[setting] for setting in search.grid.settings()]
 
@@ -105,10 +108,10 @@ def _beyond(axis: str, edge: float, side: int) -> float:
     return defaults.rounded(value / (1 - edge + value) if axis in SHARES else value)
 
 
-def _refine_(search: Search, n_new: int) -> None:
-    if n_new > 0 and (best := search.best()):
-        new = paths.refined(*search.profile("alpha"), NEAR * best.cv_se, n_new)
-        search.add_("alpha", [defaults.rounded(value) for value in new])
+def _refine_(search: Search, axis: str, n_new: int) -> None:
+    if n_new > 0 and len(search.grid.values[axis]) > 1 and (best := search.best()):
+        new = paths.refined(*search.profile(axis), NEAR * best.cv_se, n_new)
+        search.add_(axis, [round(v) if axis == "steps" else defaults.rounded(v) for v in new])
 
 
 def choose_(problem: Problem, trials: Sequence[Trial]) -> Trial | None:
