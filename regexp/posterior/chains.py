@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypedDict
+from typing import Final, NamedTuple, TypedDict
 
 import numpy as np
 import torch
@@ -15,6 +15,8 @@ from regexp.runtime.packing import group_by, stack_key, stacks
 from regexp.runtime.work import Machine, Stack, Tick, pack
 from regexp.settings import Posterior, Prior
 from regexp.training.fit import Fit
+
+BY_DRAW: Final = ("draw", "theta", "noise", "prior", "log_posterior")
 
 
 class Sampled(TypedDict):
@@ -85,11 +87,13 @@ def joined(rounds: Sequence[Sampled]) -> Sampled:
     """A chain's rounds as one, thinned evenly to as many draws as each of them kept."""
     best = max(rounds, key=lambda each: float(each["best_log_posterior"]))
     whole = rounds[-1].copy()
-    for name in ("draw", "theta", "noise", "prior", "log_posterior"):
-        every_draw = np.concatenate([each[name] for each in rounds])
-        whole[name] = every_draw[:: len(rounds)]
-    for name in ("best_theta", "best_noise", "best_prior", "best_log_posterior"):
-        whole[name] = best[name]
+    for name in BY_DRAW:
+        whole[name] = np.concatenate([each[name] for each in rounds])[:: len(rounds)]
+    whole["best_theta"], whole["best_log_posterior"] = (
+        best["best_theta"],
+        best["best_log_posterior"],
+    )
+    whole["best_noise"], whole["best_prior"] = best["best_noise"], best["best_prior"]
     whole["acceptance"] = np.mean([each["acceptance"] for each in rounds])
     whole["divergences"] = np.sum([each["divergences"] for each in rounds])
     return whole
