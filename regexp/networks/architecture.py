@@ -43,7 +43,7 @@ class Architecture(ABC):
     n_products: int
     hidden: tuple[int, ...] = ()
     stackable = True
-    # Empty unless it is a chain of affine layers.
+    # Empty unless it is nothing but affine layers.
     layers: tuple[Layer, ...] = ()
 
     @abstractmethod

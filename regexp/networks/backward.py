@@ -1,4 +1,4 @@
-"""The compiled loss of a chain of layers, and its gradient."""
+"""The compiled loss of a network of affine layers, and its gradient."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,7 +8,7 @@ import torch
 
 from regexp.networks.activations import ACTIVATIONS
 from regexp.networks.batch import dropout_mask
-from regexp.networks.forward import BLOCK_ROWS, Block, Chain, Forward, Place
+from regexp.networks.forward import BLOCK_ROWS, Block, Forward, Layout, Place
 from regexp.networks.kernels.code import Whole
 from regexp.networks.kernels.compiler import Kernel
 from regexp.networks.kernels.matrices import (
@@ -35,8 +35,8 @@ class Backward(Forward):
     Further arguments are `grad` and, with dropout, `draws`, `p` and `noise_offsets`.
     """
 
-    def __init__(self, chain: Chain, dropout: bool) -> None:
-        super().__init__(chain)
+    def __init__(self, layout: Layout, dropout: bool) -> None:
+        super().__init__(layout)
         self.dropout = dropout
         # Where h does not tell it, a layer keeps the derivative of its h in z.
         self.derivatives = {
@@ -45,16 +45,21 @@ class Backward(Forward):
             if layer.activation and (dropout or ACTIVATIONS[layer.activation].needs_z)
         }
         self.by_rows = [self._room_by_rows(at) for at in range(len(self.layers))]
-        # A convolution's windows overlap, so the slopes in its inputs are summed apart.
         self.sums = {
-            at: self.units(self.sizes[at])
-            for at, layer in enumerate(self.layers)
-            if at and layer.convolution
+            value: self.units(self.sizes[value])
+            for value in range(1, len(self.layers))
+            if not self._is_read_once(value)
         }
+
+    def _is_read_once(self, value: int) -> bool:
+        """If not, as by a convolution's overlapping windows, its slopes are first summed apart."""
+        readers = [layer for layer in self.layers if layer.source == value]
+        added = any(layer.addend == value for layer in self.layers)
+        return len(readers) == 1 and not readers[0].convolution and not added
 
     def _is_shared(self, at: int) -> bool:
         """Whether a layer meets the same inputs in every network of a group."""
-        return at == 0 and not self.layers[0].convolution
+        return self.layers[at].source == 0 and not self.layers[at].convolution
 
     def _room_by_rows(self, at: int) -> Matrix | None:
         """For a layer's inputs as (rows, inputs), if its gradient is cheaper from that.
@@ -70,8 +75,9 @@ class Backward(Forward):
 
     def gather_(self, block: Block, sources: list[tuple[str, int, Matrix]]) -> None:
         super().gather_(block, sources)
-        if self._is_shared(0) and (by_rows := self.by_rows[0]):
-            self._turn_(block, self.values[0], self.sizes[0], by_rows)
+        for at, by_rows in enumerate(self.by_rows):
+            if by_rows and self._is_shared(at):
+                self._turn_(block, self.values[0], self.sizes[0], by_rows)
 
     def _turn_(self, block: Block, source: Matrix, n_units: int, out: Matrix) -> None:
         code, lanes = self.code, self.code.lanes
@@ -95,24 +101,30 @@ class Backward(Forward):
 
     def backward_(self, block: Block, net: Whole) -> None:
         for at, layer in reversed(list(enumerate(self.layers))):
-            (weights, _), outputs = self.parameters("weights", net, at), self.values[at + 1]
+            outputs = self.values[at + 1]
+            if sums := self.sums.get(at + 1):
+                for place in self.cells(block, layer.n_units):
+                    self._chain_(at, place, sums[place].load())
+                    sums[place].store_(constant(self.code, 0))
+            if layer.addend in self.sums:
+                for place in self.cells(block, layer.n_units):
+                    self.sums[layer.addend][place].add_(outputs[place].load())
             for position, inputs in self.positions(block, at):
                 slopes = Matrix(outputs[position, 0], outputs.row_stride * layer.n_positions)
                 self._add_gradient_(block, net, at, position, inputs, slopes)
-                if at == 0:
-                    continue
-                for cells in product(
-                    weights.transposed, slopes, (layer.n_in, block.padded), layer.n_out
-                ):
-                    if layer.convolution:
-                        unit = self.unit_met(at, position, cells.row)
-                        self.sums[at][unit, cells.column].add_(cells.value)
-                    else:
-                        self._chain_(at - 1, (cells.row, cells.column), cells.value)
-            if at in self.sums:
-                for place in self.cells(block, self.sizes[at]):
-                    self._chain_(at - 1, place, self.sums[at][place].load())
-                    self.sums[at][place].store_(constant(self.code, 0))
+                if layer.source:
+                    self._pass_back_(block, net, at, position, slopes)
+
+    def _pass_back_(
+        self, block: Block, net: Whole, at: int, position: Whole, slopes: Matrix
+    ) -> None:
+        layer, (weights, _) = self.layers[at], self.parameters("weights", net, at)
+        for cells in product(weights.transposed, slopes, (layer.n_in, block.padded), layer.n_out):
+            unit = self.unit_met(at, position, cells.row) if layer.convolution else cells.row
+            if layer.source in self.sums:
+                self.sums[layer.source][unit, cells.column].add_(cells.value)
+            else:
+                self._chain_(layer.source - 1, (unit, cells.column), cells.value)
 
     def _add_gradient_(
         self, block: Block, net: Whole, at: int, position: Whole, inputs: Matrix, slopes: Matrix
@@ -146,12 +158,12 @@ class Backward(Forward):
 
 
 @lru_cache(maxsize=64)
-def loss_kernel(chain: Chain, loss: str, dropout: bool) -> Kernel:
+def loss_kernel(layout: Layout, loss: str, dropout: bool) -> Kernel:
     """From `y` and `row_weights`, fills `losses` (float64) and, if `backward` is 1, `grad`."""
-    passes = Backward(chain, dropout)
+    passes = Backward(layout, dropout)
     code, n_outputs = passes.code, passes.sizes[-1]
     targets, row_weights = passes.units(n_outputs), passes.units(1)
-    sources = [("x", chain.n_inputs, passes.values[0]), ("y", n_outputs, targets)]
+    sources = [("x", layout.n_inputs, passes.values[0]), ("y", n_outputs, targets)]
     losses = tensor(code, "losses", torch.float64)
     for net in code.loop(code.whole("n_groups") * code.whole("n_members")):
         (losses + net).clear_()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import torch
@@ -34,8 +34,11 @@ class Dense(Architecture):
                 Block(f"{2 * layer}.bias", (n_out,), "bias", layer),
             )
         )
-        *inner, last = self.sizes
-        self.layers = (*(Layer(*size, activation) for size in inner), Layer(*last))
+        starts = accumulate(((n_in + 1) * n_out for n_in, n_out in self.sizes), initial=0)
+        self.layers = tuple(
+            Layer(*size, at, next(starts), activation if at < len(hidden) else None)
+            for at, size in enumerate(self.sizes)
+        )
         self.n_units = sum(hidden) + n_outputs
         self.n_products = self.n_parameters
 

@@ -1,4 +1,4 @@
-"""The compiled forward pass of a chain of layers.
+"""The compiled forward pass of a network of affine layers.
 
 A batch goes through in blocks of rows. A block is gathered once for its group, and then taken
 through one network at a time, so that its activations stay in the cache. Activations are (units,
@@ -8,7 +8,6 @@ rows), with the vectors along the rows: no layer is padded, and the weights keep
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
 
 import torch
 
@@ -34,7 +33,7 @@ Place = tuple[Whole, Whole]
 
 
 @dataclass(frozen=True)
-class Chain:
+class Layout:
     n_inputs: int
     layers: tuple[Layer, ...]
     dtype: torch.dtype
@@ -57,11 +56,10 @@ class Forward:
     width), the sizes `n_groups`, `n_members` and `width`, and each convolution's `windows`.
     """
 
-    def __init__(self, chain: Chain) -> None:
-        self.code, self.layers = Code(chain.dtype), chain.layers
-        self.sizes = [chain.n_inputs, *(layer.n_units for layer in self.layers)]
-        self.starts = [0, *accumulate((layer.n_in + 1) * layer.n_out for layer in self.layers)]
-        # Layer i reads values[i] and writes values[i + 1].
+    def __init__(self, layout: Layout) -> None:
+        self.code, self.layers = Code(layout.dtype), layout.layers
+        self.sizes = [layout.n_inputs, *(layer.n_units for layer in self.layers)]
+        self.n_parameters = sum((layer.n_in + 1) * layer.n_out for layer in self.layers)
         self.values = [self.units(size) for size in self.sizes]
         self.window = self.units(max(each.n_in if each.convolution else 0 for each in self.layers))
 
@@ -103,20 +101,20 @@ class Forward:
     def parameters(self, name: str, net: Whole, at: int) -> tuple[Matrix, Pointer]:
         """A layer's weights and biases, in the tensor called `name`."""
         layer = self.layers[at]
-        start = tensor(self.code, name) + (net * self.starts[-1] + self.starts[at])
+        start = tensor(self.code, name) + (net * self.n_parameters + layer.start)
         return Matrix(start, layer.n_in), start + layer.n_in * layer.n_out
 
     def positions(self, block: Block, at: int) -> Iterator[tuple[Whole, Matrix]]:
         """Each place where a layer's weights apply, with the inputs that they meet there."""
         layer = self.layers[at]
         if not layer.convolution:
-            yield 0, self.values[at]
+            yield 0, self.values[layer.source]
             return
         for position in self.code.loop(layer.n_positions):
             for entry in self.code.loop(layer.n_in):
                 unit = self.unit_met(at, position, entry)
                 for row in range(0, BLOCK_ROWS, self.code.lanes):
-                    self.window[entry, row].store_(self.values[at][unit, row].load())
+                    self.window[entry, row].store_(self.values[layer.source][unit, row].load())
             yield position, self.window
 
     def unit_met(self, at: int, position: Whole, entry: Whole) -> Index:
@@ -132,6 +130,8 @@ class Forward:
                 ):
                     place = cells.row * layer.n_positions + position, cells.column
                     value = cells.value
+                    if layer.addend is not None:
+                        value = value + self.values[layer.addend][place].load()
                     if layer.activation:
                         value = self.activated_(block, net, at, place, value)
                     self.values[at + 1][place].store_(value)
@@ -141,13 +141,13 @@ class Forward:
 
 
 @lru_cache(maxsize=64)
-def outputs_kernel(chain: Chain) -> Kernel:
+def outputs_kernel(layout: Layout) -> Kernel:
     """Fills `outputs`: (nets, outputs, stride), where `stride` is the width in whole blocks."""
-    passes = Forward(chain)
+    passes = Forward(layout)
     code, n_outputs = passes.code, passes.sizes[-1]
     outputs = Matrix(tensor(code, "outputs"), code.whole("stride"))
     for block in passes.blocks():
-        passes.gather_(block, [("x", chain.n_inputs, passes.values[0])])
+        passes.gather_(block, [("x", layout.n_inputs, passes.values[0])])
         for net in passes.nets(block):
             passes.forward_(block, net)
             for output, row in passes.cells(block, n_outputs):

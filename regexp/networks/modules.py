@@ -1,4 +1,4 @@
-"""Any `torch.nn.Module` as a stack: compiled if it is a plain chain, or through `torch.func`."""
+"""Any `torch.nn.Module` as a stack: compiled where possible, and else through `torch.func`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,7 @@ from regexp.networks.architecture import Architecture, Block, Networks
 from regexp.networks.autograd import AutogradNetworks
 from regexp.networks.compiled import CompiledNetworks
 from regexp.networks.generator import seeded
-from regexp.networks.layers import layers_of
+from regexp.networks.recognition import layers_of
 
 NORMALIZATIONS = (nn.LayerNorm, nn.RMSNorm, nn.GroupNorm, nn.modules.batchnorm._NormBase)
 PROBE_ROWS = 4
@@ -54,8 +54,8 @@ class Module(Architecture):
             raise ValueError("the module has no weights to train")
         with seeded(0), torch.no_grad():
             self._measure(module)
-            self.layers = layers_of(self.module(), n_inputs)
-            self.stackable = bool(self.layers) or self._maps()
+            self.stackable = self._maps()
+            self.layers = layers_of(self.module, n_inputs) if self.stackable else ()
 
     def _measure(self, module: nn.Module) -> None:
         self.n_units, self.n_products = self.n_outputs, self.n_parameters

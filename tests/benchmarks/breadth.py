@@ -22,6 +22,9 @@ class Residual(nn.Module):
 
     def forward(self, x):
         return self.line(x) + self.bend(x)
+
+def normalized(n_inputs, n_outputs):
+    return network(n_inputs, n_outputs).insert(1, nn.LayerNorm(64))
 """
 FEATURES = (
     "cv",
@@ -38,7 +41,7 @@ FEATURES = (
     "cv dataset.n_inputs=5",
     "train dataset=sparse_linear dataset.n_inputs=5000",
     "cv model=module model._target_=mine.network",
-    "cv model=module model._target_=mine.Residual",
+    "cv model=module model._target_=mine.normalized",
     "train model=cnn dataset=digits",
     "compare model.hidden=[50]",
     "spectrum",

@@ -17,6 +17,7 @@ GRID = f"alpha=[{','.join(f'{alpha:.3g}' for alpha in np.geomspace(1e-5, 0.1, 20
 MODELS = {
     "model=module, a Sequential": f"cv {GRID} model=module model._target_=mine.network",
     "model=module, a residual one": f"cv {GRID} model=module model._target_=mine.Residual",
+    "model=module, not compiled": "train model=module model._target_=mine.normalized",
     "model=cnn": "train model=cnn dataset=digits resample=halves",
 }
 N_PREDICTED = 80_000
@@ -64,14 +65,14 @@ def _run(words, device):
     import regexp
     from regexp.settings import Job
 
-    command, *overrides = [*words.split(), "steps=400", "report=false"]
+    command, *overrides = [*words.split(), "steps=300", "report=false"]
     overrides += ["cv.repeats=1"] if command == "cv" else []
     overrides += ["baselines=[constant,linear]"] if "baselines" in Job.model_fields else []
     return lambda: [regexp.run(command, overrides).results["holdout_loss"].min()]
 
 
 def models(flags):
-    print("\nregexp.run, for 400 steps")
+    print("\nregexp.run, for 300 steps")
     Path("mine.py").write_text(MODULE)
     for name, words in MODELS.items():
         _gain(name, _run, words, flags, n_rounds=1)

@@ -1,5 +1,7 @@
 """The compiled passes against torch's functions and autograd, at each width of vector."""
 
+import random
+
 import numpy as np
 import pytest
 import torch
@@ -83,8 +85,27 @@ def odd_chain():
     )
 
 
-@pytest.mark.parametrize("make", [odd_chain, lambda: small_cnn(40, 3, (1, 8, 5), (8, 16))])
-def test_a_sequential_module_is_compiled_and_gives_autograds_gradient(make):
+class Skipping(nn.Module):
+    """Its layers are declared in another order than they run."""
+
+    def __init__(self):
+        super().__init__()
+        self.last, self.line, self.unread = nn.Linear(9, 3), nn.Linear(40, 3), nn.Linear(9, 2)
+        self.block = nn.Sequential(nn.Linear(9, 20), nn.GELU(), nn.Linear(20, 9))
+        self.first, self.back = nn.Linear(40, 9), nn.Linear(9, 40)
+        self.again = nn.Linear(40, 9)
+
+    def forward(self, x):
+        h = torch.tanh(self.first(x))
+        self.unread(h)
+        h = nn.functional.relu(h + self.block(h))
+        return self.line(x) + self.last(self.again((self.back(h) + x).sigmoid()) + h)
+
+
+@pytest.mark.parametrize(
+    "make", [Skipping, odd_chain, lambda: small_cnn(40, 3, (1, 8, 5), (8, 16))]
+)
+def test_a_module_of_affine_layers_is_compiled_and_gives_autograds_gradient(make):
     shape, rng = Module(make, 40, 3), np.random.default_rng(0)
     theta = torch.stack([shape.initial(rng) for _ in range(4)])
     x, y = torch.tensor(rng.normal(size=(30, 40))), torch.tensor(rng.dirichlet(np.ones(3), 30))
@@ -104,6 +125,25 @@ class Doubling(nn.Linear):
         return 2 * super().forward(x)
 
 
+class Written(nn.Module):
+    def __init__(self, forward):
+        super().__init__()
+        self.a, self.b, self.written, self.n_calls = nn.Linear(3, 3), nn.Linear(3, 3), forward, 0
+
+    def forward(self, x):
+        return self.written(self, x)
+
+
+def counting(module, x):
+    module.n_calls += 1
+    return module.b(module.a(x).relu() if module.n_calls > 99 else module.a(x))
+
+
+def test_a_written_forward_is_read_as_layers():
+    shape = Module(lambda: Written(lambda m, x: m.b(m.a(x).relu()) + x), 3, 3)
+    assert [(each.activation, each.addend) for each in shape.layers] == [("relu", None), (None, 0)]
+
+
 def hooked(layer):
     layer.register_forward_hook(lambda layer, x, z: 2 * z)
     return layer
@@ -113,6 +153,13 @@ def hooked(layer):
     "parts",
     [
         lambda: [Doubling(3, 3)],
+        lambda: [Written(counting)],
+        lambda: [Written(lambda m, x: m.b(m.a(x).relu() if m.training else m.a(x)))],
+        lambda: [Written(lambda m, x: m.b(m.a(x) if random.random() < 0.999 else x))],
+        lambda: [Written(lambda m, x: m.b((z := m.a(x)).relu()) + z)],
+        lambda: [Written(lambda m, x: m.b(m.a(x).relu() + x))],
+        lambda: [Written(lambda m, x: m.b(m.a(x) + 1))],
+        lambda: [Written(lambda m, x: m.a(m.a(x)))],
         lambda: [hooked(nn.Linear(3, 3))],
         lambda: [nn.Linear(3, 3)] * 2,
         lambda: [nn.Linear(3, 3, bias=False)],
@@ -123,7 +170,7 @@ def hooked(layer):
         lambda: [nn.Unflatten(1, (3, 1)), nn.Linear(1, 1), nn.Flatten()],
     ],
 )
-def test_a_module_that_is_anything_more_than_a_chain_goes_through_autograd(parts):
+def test_a_module_that_is_anything_more_than_affine_layers_goes_through_autograd(parts):
     assert not Module(lambda: nn.Sequential(*parts()), 3, 3).layers
 
 
