@@ -1,6 +1,7 @@
 """Reading a module's `forward` as affine layers, where it is certain to be nothing more."""
 
 import operator
+import pickle
 import random
 from collections.abc import Callable
 from dataclasses import replace
@@ -47,7 +48,7 @@ def layers_of(make: Callable[[], nn.Module], n_inputs: int) -> tuple[Layer, ...]
 def _python_state(module: nn.Module) -> str:
     """What plain Python in `forward` could count on or draw from."""
     own = [vars(part) for part in module.modules()]
-    return repr([own, random.getstate(), np.random.get_state(legacy=True)[2:]])
+    return repr([own, random.getstate(), pickle.dumps(np.random.get_state())])
 
 
 def _fixed_graph(module: nn.Module) -> fx.Graph:
