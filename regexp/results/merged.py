@@ -223,8 +223,8 @@ def varying(results: pd.DataFrame) -> list[str]:
     steps_for_each_size = results.groupby("n_train")["max_steps"].nunique()
     if "epochs" in results or not (steps_for_each_size > 1).any():  # Then the steps only follow.
         candidates.remove("max_steps")
-    strengths = [c for c in SETTING if results[c].dtype.kind == "f"]
-    keys = [c for c in candidates if results[c].nunique(dropna=c in strengths) > 1]
+    # A gap in a typed key is a null. Elsewhere it is a row with no such setting, as a blend is.
+    keys = [c for c in candidates if results[c].nunique(dropna=c in SETTING) > 1]
     # A run's name says less than its settings, so it stands only where they do not suffice.
     others = [key for key in keys if key != "run"]
     return others if others and not results.duplicated(others).any() else keys

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 import pandas as pd
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
+from rich.console import Console
 from rich.text import Text
 
 from regexp.results.tables import NUMBER
@@ -63,10 +64,7 @@ def _block_lines(columns: Sequence[Column], bold: Sequence[bool]) -> Iterator[Te
     numeric = [all(NUMBER.fullmatch(text) for text in cells if text) for _, *cells in columns]
 
     def lines(cells: Sequence[str], style: str) -> Iterator[Text]:
-        pieces = [
-            chop_cells(text, width) or [""] for text, width in zip(cells, widths, strict=True)
-        ]
-        for parts in zip_longest(*pieces, fillvalue=""):
+        for parts in zip_longest(*map(_folded, cells, widths), fillvalue=""):
             yield Text(GAP.join(map(_padded, parts, widths, numeric)).rstrip(), style)
 
     headings, *rows = zip(*columns, strict=True)
@@ -74,6 +72,13 @@ def _block_lines(columns: Sequence[Column], bold: Sequence[bool]) -> Iterator[Te
     yield Text("─" * (sum(widths) + len(GAP) * (len(widths) - 1)))
     for cells, marked in zip_longest(rows, bold):
         yield from lines(cells, "bold cyan" if marked else "")
+
+
+def _folded(text: str, width: int) -> list[str]:
+    """Between words, where it can be."""
+    if cell_len(text) <= width:
+        return [text]
+    return [line.plain.rstrip() for line in Text(text).wrap(Console(), width)]
 
 
 def _padded(text: str, width: int, right: bool) -> str:

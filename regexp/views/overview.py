@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from regexp.results.merged import Merged, varying
-from regexp.results.tables import NUMBER, SETTING
+from regexp.results.tables import NUMBER
 from regexp.studies.conclusions import CONCLUSIONS
 from regexp.studies.shared.conclusions import STRENGTH_COLUMNS, bias_column
 from regexp.wording import loss_name, multiple, number, plain
@@ -103,9 +103,7 @@ def _settings(merged: Merged, rows: pd.DataFrame) -> dict[str, pd.Series]:
         columns = first | columns | {"method": rows["method"]}
     else:
         implied = {key for command in rows["command"] for key in CONCLUSIONS[command].implied}
-        # A command that implies its alpha has no penalty or optimizer: a gap there says nothing.
-        lacking = {key for key in SETTING if implied and rows[key].nunique() < 2}
-        keys = [key for key in keys if key not in implied | lacking]
+        keys = [key for key in keys if key not in implied]
         columns = first | {key: rows[key] for key in ["id", *keys]}
     return {plain(key): values.map(number) for key, values in columns.items()}
 

@@ -6,6 +6,7 @@ from regexp.results.merged import Merged
 from regexp.views.report.canvas import render
 from regexp.views.report.page import plots
 from regexp.views.sentences import sentences
+from regexp.views.terminal import summary_text
 
 
 def test_inputs_are_ranked_by_importance_and_never_by_their_weights(run):
@@ -31,3 +32,12 @@ def test_a_class_that_is_mostly_missed_is_named_with_its_counts(run):
     text = " ".join(sentences(Merged([done]), None))
     assert f'It misses {n_missed} of the {len(leavers)} rows of "left".' in text
     assert "--threshold" in text
+
+
+def test_a_blend_is_described_and_has_no_command_or_setting_of_its_own(run):
+    words = "compare experiment=best_fit steps=3 resample=none cv.folds=2 cv.repeats=1 ensemble=2"
+    done = run(f"{words} dataset.n=40")
+    largest = done.table("blend").iloc[0]
+    text = " ".join(summary_text(Merged([done])).split())
+    assert f"It gives {largest['weight']:.0%} to {largest['description']}" in text
+    assert "optimizer" not in text and "nan" not in text

@@ -19,9 +19,10 @@ def answer(job: JobResults) -> Iterator[str]:
     if tied:
         yield f"{plain(winner)} ranks first, but the folds cannot tell it from {listed(tied)}."
     elif len(board) > 1:
+        rivals = "each other method" if len(board) > 2 else plain(board["method"].iloc[1])
         yield (
-            f"{plain(winner)} wins: on the folds, it beats each other method by more than one "
-            "paired standard error."
+            f"{plain(winner)} wins: on the folds, it beats {rivals} by more than one paired "
+            "standard error."
         )
     for _, mix in board[board["method"] == "mix"].iterrows():
         yield f"The best mix is {plain(mix['strength'])}."

@@ -70,7 +70,8 @@ def edges(row: pd.Series, path: pd.DataFrame) -> dict[str, str]:
         own = tried[path["id"] == row["id"]].iloc[0]
         if own == tried.max():
             found[name] = "strongest"
-        elif own == tried.min() and own > 0:
+        # Past early stopping's longest run comes the whole one, which is the method `none`.
+        elif own == tried.min() and own > 0 and row["method"] != "early_stopping":
             found[name] = "weakest"
     return found
 
