@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import cast
 
 import pandas as pd
 
@@ -103,7 +102,7 @@ def record(planned: Planned, findings: Findings, folder: RunFolder, facts: JobRe
     if findings.models:
         folder.write_models(number, *flatten(findings.models, planned.problem.source.table.schema))
     statuses = set(results["status"])
-    facts = cast(JobRecord, findings.facts) | facts
+    facts = findings.facts | facts
     facts["status"] = "ok" if "ok" in statuses else statuses.pop()
     facts["cv_loss"] = _cv_loss(results, facts.get("chosen"))
     folder.add(number, findings.tables, facts)

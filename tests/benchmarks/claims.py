@@ -55,7 +55,7 @@ def choice():
 
 def early_stopping():
     words = "model.hidden=[50] methods=[none,early_stopping] resample=none"
-    board = run(f"compare {words} dataset.seed=range(100,110)").table("leaderboard")
+    board = run(f"compare {words} dataset.seed=range(200,210)").table("leaderboard")
     losses = board.pivot(index="job", columns="method", values="holdout_loss")
     gains = 1 - losses["early_stopping"] / losses["none"]
     print(f"early stopping beats none on {(gains > 0).sum()} of 10, by {gains.mean():.1%}")
