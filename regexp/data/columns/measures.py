@@ -42,7 +42,7 @@ def as_numbers(parser: Parser, rows: np.ndarray) -> Column:
 
 def is_numeric(values: Values, rows: np.ndarray) -> bool:
     """Whether the words among the numbers are strays, and not levels such as "3+"."""
-    if not (n_strays := np.count_nonzero(values.is_stray & rows)):
+    if not (n_strays := int(np.count_nonzero(values.is_stray & rows))):
         return True
     numbers = values.finite(rows)
     if len(numbers) >= 3 and n_strays <= max(1, len(numbers) / 100):

@@ -17,6 +17,7 @@ from regexp.settings import Optimizer, Penalty, Posterior, Prior
 from regexp.statistics.diagnostics import GOOD_ESS, GOOD_RHAT, ess, rhat
 from regexp.statistics.losses import log_probabilities
 from regexp.studies.shared import defaults
+from regexp.studies.shared.measures import Measures
 from regexp.studies.shared.problem import Problem
 from regexp.training.fit import Fit, Recipe, Strengths
 
@@ -38,7 +39,7 @@ class Mixing:
 class Estimate:
     predictor: Predictive
     scales: Scales
-    columns: dict[str, Any]
+    columns: Measures
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,7 @@ def _point(fit: Fit, theta: np.ndarray, scales: Scales, density: np.ndarray) -> 
 def _from_gaussian(fit: Fit, found: Approximation) -> Inference:
     scales = Scales(float(found["noise"]), found["prior"])
     mode = _point(fit, found["theta"], scales, found["log_posterior"])
-    columns = {
+    columns: Measures = {
         "effective_parameters": float(found["effective"]),
         "log_evidence": float(found["log_evidence"]),
         "scale_change": float(found["change"]),

@@ -1,7 +1,6 @@
 """`regexp bayes`: let the data choose λ, and give predictions error bars."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from regexp.runtime.work import Study, alongside, together
 from regexp.studies.bayes.inference import Estimate, Inference, infer, settings
 from regexp.studies.shared.baselines import baselines
 from regexp.studies.shared.findings import Findings, conclude
+from regexp.studies.shared.measures import Measures
 from regexp.studies.shared.problem import FINAL, REPLICATE, Problem, Setting
 from regexp.studies.shared.requirements import repeatable
 from regexp.studies.shared.trial import DECOMPOSED_ROWS, Trial, decomposition
@@ -108,9 +108,9 @@ def _trial(
     return trial
 
 
-def _scale_columns(inference: Inference, scales: Scales) -> dict[str, float]:
+def _scale_columns(inference: Inference, scales: Scales) -> Measures:
     """With one η, the mode is the L2 fit at λ = σ²/η², or for classes 1/(2η²)."""
-    fit, columns = inference.fit, {}
+    fit, columns = inference.fit, Measures()
     if regression := fit.train.data.task == "regression":
         columns = {
             "sigma": scales.noise**0.5 * sigma_unit(fit),
@@ -123,18 +123,17 @@ def _scale_columns(inference: Inference, scales: Scales) -> dict[str, float]:
     return columns | {"eta": scales.prior[0] ** 0.5, "lambda": strength, "alpha": alpha}
 
 
-def _predictive_columns(
-    problem: Problem, estimate: Estimate, outputs: np.ndarray
-) -> dict[str, Any]:
+def _predictive_columns(problem: Problem, estimate: Estimate, outputs: np.ndarray) -> Measures:
     if not (rows := problem.holdout):
         return {}
     if problem.task != "regression":
         return {"holdout_nll": problem.mean_loss(outputs, rows)}
     nll, covered = estimate.predictor.assess(rows.x, rows.y)
-    return {"holdout_nll": problem.design.mean(nll), "coverage95": problem.design.mean(covered)}
+    mean = problem.design.mean
+    return {"holdout_nll": float(mean(nll)), "coverage95": float(mean(covered))}
 
 
-def _diagnostics(inference: Inference) -> dict[str, Any]:
+def _diagnostics(inference: Inference) -> Measures:
     if inference.mixing is None:
         return {}
     chains = inference.chains

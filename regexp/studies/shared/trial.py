@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from regexp.statistics.bands import fit_band
 from regexp.statistics.decomposition import Terms, decompose
 from regexp.statistics.extrapolation import at_full_size
 from regexp.statistics.losses import average
+from regexp.studies.shared.measures import Measures
 from regexp.studies.shared.problem import (
     FINAL,
     FOLD,
@@ -58,7 +59,7 @@ class Trial:
     history: np.ndarray | None = None
     replicas: list[AnyPredictor] = field(default_factory=list)
     terms: Terms | None = None
-    columns: dict[str, Any] = field(default_factory=dict)
+    columns: Measures = field(default_factory=lambda: Measures())
 
     @property
     def usable_loss(self) -> float:
