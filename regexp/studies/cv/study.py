@@ -22,13 +22,20 @@ def n_fits(problem: Problem) -> int:
 
 
 def study(problem: Problem) -> Study[Findings]:
-    (trials, chosen), simple = yield from alongside(_path(problem), baselines(problem))
-    return (yield from conclude(problem, trials, chosen, simple))
+    trials, simple = yield from alongside(
+        _path(problem), baselines(problem, ("constant", "linear"))
+    )
+    # The trees are one long piece of work, so they go beside the round that keeps all cores busy.
+    chosen, trees = yield from alongside(_trained(problem, trials), baselines(problem, ("trees",)))
+    return (yield from conclude(problem, trials, chosen, simple + trees))
 
 
-def _path(problem: Problem) -> Study[tuple[list[Trial], Trial | None]]:
+def _path(problem: Problem) -> Study[list[Trial]]:
     yield from settle_steps_(problem)
-    trials = yield from tune(problem, grids.grid(problem, problem.job))
+    return (yield from tune(problem, grids.grid(problem, problem.job)))
+
+
+def _trained(problem: Problem, trials: list[Trial]) -> Study[Trial | None]:
     if not problem.chosen_only:
         yield from together([of(problem, trial) for trial in trials for of in (train_, resample_)])
-    return trials, (yield from train_choice_(problem, trials))
+    return (yield from train_choice_(problem, trials))

@@ -1,6 +1,6 @@
 """What a network must beat: the constant predictor, a ridge, and boosted trees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -93,9 +93,10 @@ BASELINES: dict[str, Callable[[Problem], Study[Baseline | None]]] = {
 }
 
 
-def baselines(problem: Problem) -> Study[list[Baseline]]:
+def baselines(problem: Problem, among: Collection[str] = tuple(BASELINES)) -> Study[list[Baseline]]:
+    """Those that the job asks for. A study may fit some of them beside each of its stages."""
     wanted = problem.job.baselines
     if wanted == "auto":
         wanted = ("constant", "linear") if problem.synthetic else ("constant", "linear", "trees")
-    found = yield from together([of(problem) for name, of in BASELINES.items() if name in wanted])
+    found = yield from together([BASELINES[name](problem) for name in among if name in wanted])
     return [baseline for baseline in found if baseline]
