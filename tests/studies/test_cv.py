@@ -151,6 +151,7 @@ def test_the_saved_model_and_its_module_repeat_the_holdout_predictions(run, word
     assert list(predicted.index) == list(stored["row"])
     assert_allclose(predicted, stored[predicted.columns], rtol=1e-5)
     outputs = done.to_module()(torch.tensor(done.encode(rows))).detach()
+    predicted = predicted.filter(regex="^(prediction|p_)")
     assert_allclose(outputs.softmax(1) if "town" in words else outputs, predicted, rtol=1e-5)
 
 
