@@ -84,7 +84,7 @@ def test_a_lower_bound_on_the_norm_is_stronger_and_none_is_the_weakest(run):
     assert list(results["max_norm"]) == [0, 50, 0.1]
 
 
-@pytest.mark.parametrize(("n_rows", "n_folds"), [(100, 15), (800, 10), (1200, 5)])
+@pytest.mark.parametrize(("n_rows", "n_folds"), [(100, 15), (700, 10), (800, 5)])
 def test_small_tables_repeat_their_folds(run, n_rows, n_folds):
     done = run(f"cv {EXACT} alpha=[0.1] baselines=[] dataset.n={n_rows}")
     assert len(done.table("folds")) == n_folds

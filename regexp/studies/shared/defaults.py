@@ -38,9 +38,8 @@ def steps(job: Job, n_rows: int) -> int:
 
 
 def repeats(job: Job, n_rows: int) -> int:
-    """Three up to 500 rows and two up to 1,000, for 15 fits a setting at most."""
-    wanted = 3 if n_rows <= 500 else 2 if n_rows <= 1000 else 1
-    return max(1, min(wanted, 15 // job.cv.folds))
+    """Enough rounds to score 750 rows, but three at most, and 15 folds."""
+    return max(1, min(math.ceil(750 / n_rows), 3, 15 // job.cv.folds))
 
 
 def rate(job: Job, architecture: Architecture) -> float:

@@ -1,6 +1,5 @@
 """A job joined to its data: the rows, the recipe and the fits that every study builds on."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
@@ -231,8 +230,9 @@ class Problem:
     @property
     def curve_sizes(self) -> tuple[int, int, int]:
         """How many of the resamples are all rows, bootstrap copies, and two thirds of the rows."""
-        half = math.ceil(self.job.resample.replicates / 2)
-        return N_WHOLE, max(half, 3), 3 * math.ceil(half / 3)
+        n_left = self.job.resample.replicates - N_WHOLE
+        n_thirds = 3 * max(1, round(n_left / 7))
+        return N_WHOLE, max(3, n_left - n_thirds), n_thirds
 
     @cached_property
     def resamples(self) -> list[Rows]:
