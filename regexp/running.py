@@ -31,6 +31,11 @@ class Listener:
     def finished(self, run: StoredRun) -> None:
         """Called before the report is drawn, which takes a while."""
 
+    def report(self, run: StoredRun) -> None:
+        from regexp.views.report.page import write_report
+
+        write_report(Merged([run]), run.path)
+
 
 def carry_out(request: Request, frames: Frames, command_line: str, listener: Listener) -> RunFolder:
     """Check every job, run those that the folder lacks, and draw the report."""
@@ -57,9 +62,7 @@ def carry_out(request: Request, frames: Frames, command_line: str, listener: Lis
     run = StoredRun(folder.path, folder.written)
     listener.finished(run)
     if any(job.report for job in request.jobs):
-        from regexp.views.report.page import write_report
-
-        write_report(Merged([run]), run.path)
+        listener.report(run)
     return folder
 
 

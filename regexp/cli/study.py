@@ -28,13 +28,16 @@ def main(command: str, arguments: Sequence[str]) -> int:
             run_hydra(command, flags, for_hydra(request.words), _no_task)
         return 0
     request.validate()
-    # Only now is there work, and so a reason to import torch.
+    # Only now is there work, and so a reason to import pandas and torch.
+    from regexp.cli.drawer import Drawer, worth_starting
+
+    drawer = Drawer() if worth_starting() and any(job.report for job in request.jobs) else None
     from regexp.cli.terminal import Terminal
     from regexp.frames import Frames
     from regexp.running import carry_out
 
     command_line = command_text(["regexp", command, *arguments])
-    folder = carry_out(request, Frames(), command_line, Terminal(command))
+    folder = carry_out(request, Frames(), command_line, Terminal(command, drawer))
     all_ok = folder.complete and all(job["status"] == "ok" for job in folder.jobs.values())
     return 0 if all_ok else 1
 
