@@ -1,5 +1,6 @@
 """Drawing the report in a process that imports matplotlib while this one imports torch."""
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -21,6 +22,7 @@ class Drawer:
         fork = multiprocessing.get_context("fork")
         theirs, self.pipe = fork.Pipe(duplex=False)
         self.process = fork.Process(target=self._wait_and_draw, args=(theirs,), daemon=True)
+        gc.freeze()  # A collection would touch, and so copy, the pages that the two share.
         self.process.start()
         theirs.close()
 
