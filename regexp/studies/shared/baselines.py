@@ -17,6 +17,8 @@ from regexp.training.fit import Fit, Recipe, Strengths
 # From least squares to the constant. The best of them is then tried a half decade either way.
 ALPHAS = tuple(10.0**power for power in range(-5, 5))
 MOST_ROWS = 50_000
+# With more rows than this, one fold is enough to choose the number of trees and to score it.
+ONE_FOLD_ROWS = 20_000
 RIDGE = Recipe(Model(name="linear"), Penalty(name="l2"), Optimizer(name="lbfgs"), steps=80)
 
 
@@ -80,6 +82,8 @@ def _trees(problem: Problem) -> Study[Baseline | None]:
     from regexp.studies.shared.trees import Trees
 
     folds = problem.folds_from(0)
+    if len(problem.train) > ONE_FOLD_ROWS:
+        folds = folds[-1:]  # In time, the last has the most rows to train on.
     log_target = problem.job.dataset.target_transform == "log"
     (boosted,) = yield [Trees(tuple(folds), problem.train, problem.holdout, log_target)]
     loss = problem.pooled_loss([boosted["out_of_fold"]], folds)
