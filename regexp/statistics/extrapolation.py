@@ -39,17 +39,19 @@ def at_full_size(
         """(rows,), along the first axis."""
         return gap(z.astype(float) - centre, phi).reshape(-1, len(y)).mean(0)
 
+    losses, noise = scored_losses(whole.astype(float), y, truth, noise_variance)
+    expected, by_row = float(design.mean(losses.mean(0))), losses.mean(0) - noise
     by_copies = variance_of(copies)
     by_thirds = 4 / 3 * variance_of(thirds.reshape(-1, 3, *thirds.shape[1:]).swapaxes(0, 1))
     seed = float(design.mean(variance_of(whole.reshape(-1, *whole.shape[2:]))))
     first, second = (max(float(design.mean(each)), 0) for each in (by_copies, by_thirds))
-    variance = max(first**BOOTSTRAP_WEIGHT * second ** (1 - BOOTSTRAP_WEIGHT), seed)
+    # The variance holds the seed's, and is itself a part of the expected loss.
+    variance = min(max(first**BOOTSTRAP_WEIGHT * second ** (1 - BOOTSTRAP_WEIGHT), seed), expected)
+    seed = min(seed, variance)
     left_out = [variance_of(np.delete(copies, at, axis=0)) for at in range(len(copies))]
     spread = jackknife_variance(design.mean(np.array(left_out))) / 2 + design.se(by_copies) ** 2
     variance_se = variance * np.sqrt(RELATIVE_ERROR**2 + (spread / first**2 if first else 0))
 
-    losses, noise = scored_losses(whole.astype(float), y, truth, noise_variance)
-    expected, by_row = float(design.mean(losses.mean(0))), losses.mean(0) - noise
     # This table's model is luckier or less lucky than the average one, as its copies' models are.
     luck = design.mean(scored_losses(copies.astype(float), y, truth, noise_variance)[0]).std(ddof=1)
     expected_se = np.hypot(design.se(by_row), luck)

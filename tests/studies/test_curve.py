@@ -72,3 +72,10 @@ def test_doubling_continues_a_variance_that_falls_as_one_over_the_rows():
     sizes = [Terms(expected_loss=3 + v, variance=v, **errors) for v in (2.4, 1.2, 0.6)]
     found = doubled(*sizes)
     assert (found["variance"], found["bias2_plus_noise"]) == pytest.approx((0.3, 3))
+
+
+def test_one_wild_target_leaves_no_variance_above_the_expected_loss(run):
+    table = houses(200)
+    table.loc[[5, 6], "price"] = 1e7
+    row = run(f"train steps=500 alpha=1e-6 dataset={saved(table)} baselines=[]").results.iloc[0]
+    assert 0 <= row["variance_seed"] <= row["variance"] <= row["expected_loss"]
