@@ -49,8 +49,9 @@ def _dominant_targets(problem: Problem) -> Iterator[str]:
             f"{number(y[at])} in row {problem.source.row_numbers[rows.index[at]] + 1:,}"
             for at in largest[: last + 1]
         )
+        otherwise = ", or try dataset.target_transform=log" if y.min() > 0 else ""
         yield (
             f'In "{name}", {shares[last]:.1%} of the variance comes from {places} (counting data '
             f"rows from 1), where the median is {number(np.median(y))}. That decides the fit and "
-            "every score: correct or remove it, or try dataset.target_transform=log."
+            f"every score: correct or remove it{otherwise}."
         )
