@@ -45,9 +45,9 @@ def at_full_size(
     by_thirds = 4 / 3 * variance_of(thirds.reshape(-1, 3, *thirds.shape[1:]).swapaxes(0, 1))
     seed = float(design.mean(variance_of(whole.reshape(-1, *whole.shape[2:]))))
     first, second = (max(float(design.mean(each)), 0) for each in (by_copies, by_thirds))
-    # The variance holds the seed's, and is itself a part of the expected loss.
-    variance = min(max(first**BOOTSTRAP_WEIGHT * second ** (1 - BOOTSTRAP_WEIGHT), seed), expected)
-    seed = min(seed, variance)
+    variance = max(first**BOOTSTRAP_WEIGHT * second ** (1 - BOOTSTRAP_WEIGHT), seed)
+    # The variance is a part of the expected loss, of which this table's fits are only one draw.
+    expected = max(expected, variance)
     left_out = [variance_of(np.delete(copies, at, axis=0)) for at in range(len(copies))]
     spread = jackknife_variance(design.mean(np.array(left_out))) / 2 + design.se(by_copies) ** 2
     variance_se = variance * np.sqrt(RELATIVE_ERROR**2 + (spread / first**2 if first else 0))
