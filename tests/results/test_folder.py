@@ -45,6 +45,8 @@ def started(n_stacks):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        # A shell's background job inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while len(checkpoints("broken")) < n_stacks:
         assert process.poll() is None, process.stderr.read()
