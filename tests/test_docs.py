@@ -76,6 +76,7 @@ def test_every_table_and_column_is_documented(brief):
     commands = (
         "compare dataset=mixture methods=[l2] cv.points=2",
         "compare experiment=best_fit dataset=concrete cv.points=2 cv.folds=2 ensemble=1",
+        "train dataset=concrete baselines=[]",
         "spectrum",
         "bayes prior.groups=input",
         "bayes prior.groups=shared",
