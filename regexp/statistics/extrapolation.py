@@ -55,16 +55,8 @@ def at_full_size(
     # This table's model is luckier or less lucky than the average one, as its copies' models are.
     luck = design.mean(scored_losses(copies.astype(float), y, truth, noise_variance)[0]).std(ddof=1)
     expected_se = np.hypot(design.se(by_row), luck)
-    terms = Terms(
-        expected_loss=expected,
-        variance=variance,
-        bias2_plus_noise=expected - variance,
-        variance_se=float(variance_se),
-        bias2_se=float(np.hypot(expected_se, variance_se)),
-        expected_loss_se=float(expected_se),
-        variance_seed=seed,
-        variance_data=variance - seed,
-    )
+    terms = _terms(expected, expected_se, variance, variance_se)
+    terms |= {"variance_seed": seed, "variance_data": variance - seed}
     if truth is not None:
         terms["noise"] = float(design.mean(noise))
         terms["bias2"] = expected - variance - terms["noise"]
@@ -83,6 +75,11 @@ def doubled(quarter: Terms, half: Terms, whole: Terms) -> Terms:
     )
     variance_se = np.hypot(left * whole["variance_se"], (whole["variance"] - variance) / 2)
     expected_se = np.hypot(whole["expected_loss_se"], (whole["expected_loss"] - expected) / 2)
+    return _terms(expected, expected_se, variance, variance_se)
+
+
+def _terms(expected: float, expected_se: float, variance: float, variance_se: float) -> Terms:
+    """The bias is what the variance leaves of the expected loss, and has the errors of both."""
     return Terms(
         expected_loss=expected,
         variance=variance,
