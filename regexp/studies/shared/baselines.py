@@ -1,6 +1,6 @@
 """What a network must beat: the constant predictor, a ridge, and boosted trees."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from regexp.runtime.work import Study, together
 from regexp.settings import Model, Optimizer, Penalty
 from regexp.statistics.selection import minimum
 from regexp.studies.shared.defaults import rounded
-from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.problem import Fold, Problem
 from regexp.studies.shared.rules import rules_of
 from regexp.training.fit import Fit, Recipe, Strengths
 
@@ -41,15 +41,14 @@ def constant_outputs(rows: Rows, scored: Rows) -> np.ndarray:
     return np.tile(value, (len(scored), 1))
 
 
-def constant_loss(problem: Problem) -> float:
-    """On the folds."""
-    return problem.pooled_loss([constant_outputs(*fold) for fold in problem.folds], problem.folds)
+def constant_loss(problem: Problem, folds: Sequence[Fold]) -> float:
+    return problem.pooled_loss([constant_outputs(*fold) for fold in folds], folds)
 
 
 def _constant(problem: Problem) -> Study[Baseline | None]:
     yield from ()
     outputs = constant_outputs(problem.train, problem.holdout)
-    return Baseline("constant", constant_loss(problem), outputs)
+    return Baseline("constant", constant_loss(problem, problem.folds), outputs)
 
 
 def _linear(problem: Problem) -> Study[Baseline | None]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from regexp.runtime.work import Study
 from regexp.settings import Penalty, Schedule, Stopping
-from regexp.studies.shared.baselines import constant_outputs
+from regexp.studies.shared.baselines import constant_loss
 from regexp.studies.shared.problem import FOLD, Problem
 from regexp.training.fit import Fit, Strengths
 
@@ -31,8 +31,7 @@ def settle_steps_(problem: Problem) -> Study[None]:
         return problem.pooled_loss([result["outputs"] for result in results], folds)
 
     short = yield from piloted(recipe.steps)
-    flat = problem.pooled_loss([constant_outputs(*fold) for fold in folds], folds)
-    if not short < NEARLY_CLEAN * flat:
+    if not short < NEARLY_CLEAN * constant_loss(problem, folds):
         return
     if (yield from piloted(LONGER * recipe.steps)) < (1 - GAIN) * short:
         problem.lengthening = LONGER

@@ -90,7 +90,8 @@ def _extend_(search: Search) -> None:
 def _open_ends(search: Search, values: np.ndarray, losses: np.ndarray) -> list[float]:
     """More α where it has not yet reached no effect, or the constant, while points remain."""
     job, best, more = search.grid.job, np.nanmin(losses), []
-    (weakest, strongest), flat = defaults.alpha_range(job), constant_loss(search.problem)
+    weakest, strongest = defaults.alpha_range(job)
+    flat = constant_loss(search.problem, search.problem.folds)
     short_of_flat = losses[-1] < flat - max(0.03 * (flat - best), paths.LEVEL * flat)
     if short_of_flat and values[-1] < strongest and len(values) < job.cv.points:
         more.append(min(_beyond("alpha", values[-1], 1), strongest))
