@@ -17,7 +17,8 @@ from regexp.studies.shared.findings import Findings, conclude
 from regexp.studies.shared.measures import Measures
 from regexp.studies.shared.problem import FINAL, REPLICATE, Problem, Setting
 from regexp.studies.shared.requirements import repeatable
-from regexp.studies.shared.trial import DECOMPOSED_ROWS, Trial, decomposition
+from regexp.studies.shared.resampling import DECOMPOSED_ROWS, decomposition
+from regexp.studies.shared.trial import Trial
 from regexp.training.fit import Strengths
 
 

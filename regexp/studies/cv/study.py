@@ -7,7 +7,8 @@ from regexp.studies.shared.findings import Findings, conclude
 from regexp.studies.shared.length import settle_steps_
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import require_regularizers
-from regexp.studies.shared.trial import Trial, resample_, train_
+from regexp.studies.shared.resampling import resample_
+from regexp.studies.shared.trial import Trial, train_
 from regexp.studies.shared.tuning import train_choice_, tune
 
 

@@ -16,7 +16,8 @@ from regexp.studies.shared.cautions import cautions
 from regexp.studies.shared.importance import importance
 from regexp.studies.shared.learning_curve import learning_curve
 from regexp.studies.shared.problem import Problem
-from regexp.studies.shared.trial import Trial, drawable, refit
+from regexp.studies.shared.resampling import drawable
+from regexp.studies.shared.trial import Trial, refit
 
 Detail = Callable[[Problem, Trial], pd.DataFrame | None]
 

@@ -10,7 +10,8 @@ from regexp.runtime.work import Study, together
 from regexp.statistics.decomposition import Terms, decompose
 from regexp.statistics.extrapolation import doubled
 from regexp.studies.shared.problem import CURVE, Problem, design_of
-from regexp.studies.shared.trial import DECOMPOSED_ROWS, Trial, fitted, in_table_units
+from regexp.studies.shared.resampling import DECOMPOSED_ROWS, in_table_units
+from regexp.studies.shared.trial import Trial, fitted
 
 # Models on an eighth, a quarter and a half of the rows are measured, in pairs that share no row.
 DIVISORS, N_PAIRS = (8, 4, 2), 4

@@ -7,8 +7,8 @@ from regexp.runtime.resources import available_bytes
 from regexp.settings import MAX_STEPS, Job
 from regexp.studies.shared import defaults
 from regexp.studies.shared.problem import Problem
+from regexp.studies.shared.resampling import DECOMPOSED_ROWS
 from regexp.studies.shared.rules import rules_of
-from regexp.studies.shared.trial import DECOMPOSED_ROWS
 
 MAX_FITS = 200_000
 MAX_PARAMETERS = 100_000_000
