@@ -1,66 +1,91 @@
 """Bias and variance of a model trained on all N rows, from those N rows alone.
 
-To first order, the variance at N is that between bootstrap copies, and also 4/3 of that between
-sets that each leave out a third. The bootstrap runs low where a network nearly interpolates, since
-a repeated row then adds nothing, and high where it is smooth. The thirds err the other way. So the
-estimate is a weighted geometric mean of the two. The expected loss is measured at N itself.
+To first order, the variance between bootstrap copies is that at N, and the variance between sets
+that each leave out a third is 3/4 of it: so it is 4/7 of their sum. Two things break that. Where a
+network memorizes its rows, replicates that share a row agree near it, as fresh samples would not;
+how far a row's own prediction moves when it is left out shows how much is missing. And where the
+loss still falls fast with the rows, the replicates, which have fewer, vary more than fits on all.
 """
 
 import numpy as np
 
-from regexp.statistics.decomposition import Terms, convex_part, gap, scored_losses
-from regexp.statistics.intervals import Design, jackknife_variance
+from regexp.statistics.decomposition import Terms, scored_losses
+from regexp.statistics.intervals import jackknife_variance
+from regexp.statistics.losses import row_losses
+from regexp.statistics.replicates import Probes, Replicates
 
-BOOTSTRAP_WEIGHT = 0.6
-# The estimate's relative error that no replicate shows: that of this one table, and of the formula.
-RELATIVE_ERROR = 0.27
+FIRST_ORDER = 4 / 7
+# The least that the fall in loss, from the replicates to all rows, leaves of the variance.
+LEAST_KEPT = 0.5
+# The formula's relative error, which no replicate shows.
+RELATIVE_ERROR = 0.15
 # What doubling the rows can do: the least that it leaves of the variance, and the range of its
 # gain in loss, as a share of the last doubling's.
 LEAST_LEFT, NEXT_GAIN = 0.45, (0.4, 0.8)
 
 
 def at_full_size(
-    whole: np.ndarray,
-    copies: np.ndarray,
-    thirds: np.ndarray,
-    y: np.ndarray,
-    design: Design,
-    truth: np.ndarray | None = None,
-    noise_variance: float = 0,
+    holdout: Replicates, probes: Probes, truth: np.ndarray | None = None, noise_variance: float = 0
 ) -> Terms:
-    """Each of the first three is (training sets, seeds, rows, outputs), every fit seeded apart.
+    """The expected loss is measured at N itself. `truth` is that of the holdout's rows."""
+    design = holdout.design
 
-    `whole` were trained on all rows, `copies` on bootstrap copies, and each three `thirds` in a row
-    on the rows outside one part of a division into three.
-    """
-    phi, centre = convex_part(y), whole.mean((0, 1)) if y.ndim == 2 else 0
+    def losses_of(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return scored_losses(z.astype(float), holdout.y, truth, noise_variance)
 
-    def variance_of(z: np.ndarray) -> np.ndarray:
-        """(rows,), along the first axis."""
-        return gap(z.astype(float) - centre, phi).reshape(-1, len(y)).mean(0)
-
-    losses, noise = scored_losses(whole.astype(float), y, truth, noise_variance)
-    expected, by_row = float(design.mean(losses.mean(0))), losses.mean(0) - noise
-    by_copies = variance_of(copies)
-    by_thirds = 4 / 3 * variance_of(thirds.reshape(-1, 3, *thirds.shape[1:]).swapaxes(0, 1))
-    seed = float(design.mean(variance_of(whole.reshape(-1, *whole.shape[2:]))))
-    first, second = (max(float(design.mean(each)), 0) for each in (by_copies, by_thirds))
-    variance = max(first**BOOTSTRAP_WEIGHT * second ** (1 - BOOTSTRAP_WEIGHT), seed)
-    # The variance is a part of the expected loss, of which this table's fits are only one draw.
-    expected = max(expected, variance)
-    left_out = [variance_of(np.delete(copies, at, axis=0)) for at in range(len(copies))]
-    spread = jackknife_variance(design.mean(np.array(left_out))) / 2 + design.se(by_copies) ** 2
-    variance_se = variance * np.sqrt(RELATIVE_ERROR**2 + (spread / first**2 if first else 0))
+    losses, noise = losses_of(holdout.whole)
+    expected = float(design.mean(losses.mean(0)))
+    partial_losses = design.mean(losses_of(holdout.partial)[0])
+    kept = np.clip(_ratio(expected, partial_losses.mean()), LEAST_KEPT, 1)
+    (between, between_se), (missing, missing_se) = _between(holdout), _memorized(probes)
+    seeds = holdout.whole.reshape(-1, *holdout.whole.shape[2:])
+    seed = max(float(design.mean(holdout.variance(seeds))), 0)
+    variance = max(float(FIRST_ORDER * kept * (between + missing)), seed)
+    relative_se = _ratio(np.hypot(between_se, missing_se), between + missing)
+    # Errors are factors, so the truth can lie further above than below. Two of these reach both.
+    variance_se = variance * np.expm1(2 * np.hypot(RELATIVE_ERROR, relative_se)) / 2
 
     # This table's model is luckier or less lucky than the average one, as its copies' models are.
-    luck = design.mean(scored_losses(copies.astype(float), y, truth, noise_variance)[0]).std(ddof=1)
-    expected_se = np.hypot(design.se(by_row), luck)
-    terms = _terms(expected, expected_se, variance, variance_se)
+    luck = partial_losses[: len(holdout.copies)].std(ddof=1)
+    expected_se = np.hypot(design.se(losses.mean(0) - noise), luck)
+    # The variance is a part of the expected loss, of which this table's fits are only one draw.
+    terms = _terms(max(expected, variance), expected_se, variance, variance_se)
     terms |= {"variance_seed": seed, "variance_data": variance - seed}
     if truth is not None:
         terms["noise"] = float(design.mean(noise))
-        terms["bias2"] = expected - variance - terms["noise"]
+        terms["bias2"] = terms["bias2_plus_noise"] - terms["noise"]
     return terms
+
+
+def _between(holdout: Replicates) -> tuple[float, float]:
+    """The variance between the copies plus that between the thirds, and its standard error."""
+    design, copies = holdout.design, holdout.copies
+
+    def by_row(z: np.ndarray) -> np.ndarray:
+        return holdout.variance(z).reshape(-1, len(holdout.y)).mean(0)
+
+    both = by_row(copies) + by_row(holdout.by_division)
+    without = np.array([by_row(np.delete(copies, at, axis=0)) for at in range(len(copies))])
+    # The thirds are taken to be as uncertain as the copies.
+    spread = 2 * jackknife_variance(design.mean(without)) + design.se(both) ** 2
+    return max(float(design.mean(both)), 0), float(np.sqrt(spread))
+
+
+def _memorized(probes: Probes) -> tuple[float, float]:
+    """D²/L and its standard error, over the training rows that a replicate left out.
+
+    L is the replicate's loss on such a row, and D the variance between it and the fit on all rows.
+    """
+    pairs = np.stack(np.broadcast_arrays(probes.whole[0], probes.partial))
+    moves, design = probes.unseen(probes.variance(pairs))
+    losses, _ = probes.unseen(row_losses(probes.partial.astype(float), probes.y))
+    move = max(float(design.mean(moves)), 0)
+    share = min(_ratio(move, design.mean(losses)), 1)
+    return share * move, share * design.se(moves)
+
+
+def _ratio(part: float | np.ndarray, total: float | np.ndarray) -> float:
+    return float(part / total) if total > 0 else 0
 
 
 def doubled(quarter: Terms, half: Terms, whole: Terms) -> Terms:

@@ -17,7 +17,7 @@ from regexp.studies.shared.findings import Findings, conclude
 from regexp.studies.shared.measures import Measures
 from regexp.studies.shared.problem import FINAL, REPLICATE, Problem, Setting
 from regexp.studies.shared.requirements import repeatable
-from regexp.studies.shared.resampling import DECOMPOSED_ROWS, decomposition
+from regexp.studies.shared.resampling import decomposition, scored_rows
 from regexp.studies.shared.trial import Trial
 from regexp.training.fit import Strengths
 
@@ -102,10 +102,10 @@ def _trial(
     trial.columns = estimate.columns | _scale_columns(inference, estimate.scales)
     trial.columns |= _predictive_columns(problem, estimate, trial.outputs) | {"is_chosen": True}
     if replicates:
-        scored = problem.holdout.thinned(DECOMPOSED_ROWS)
+        scored = scored_rows(problem)
         trial.replicas = [replicate.estimates[method].predictor for replicate in replicates]
         outputs = np.stack([replica.outputs(scored.x) for replica in trial.replicas])
-        trial.terms = decomposition(problem, outputs, scored)
+        trial.terms = decomposition(problem, outputs)
     return trial
 
 

@@ -7,7 +7,7 @@ from regexp.runtime.resources import available_bytes
 from regexp.settings import MAX_STEPS, Job
 from regexp.studies.shared import defaults
 from regexp.studies.shared.problem import Problem
-from regexp.studies.shared.resampling import DECOMPOSED_ROWS
+from regexp.studies.shared.resampling import scored_rows
 from regexp.studies.shared.rules import rules_of
 
 MAX_FITS = 200_000
@@ -38,7 +38,7 @@ def require_fits(n_fits: int) -> None:
 def result_bytes(problem: Problem, n_fits: int) -> float:
     """What a job's predictions and kept weights take."""
     job, shape = problem.job, problem.architecture
-    n_scored = max(len(problem.train) / job.cv.folds, min(len(problem.holdout), DECOMPOSED_ROWS))
+    n_scored = max(len(problem.train) / job.cv.folds, len(scored_rows(problem)))
     kept = rules_of(job.command).n_kept_networks(job, problem.n_replicates)
     return n_fits * (8 * n_scored * shape.n_outputs + 8 * kept * shape.n_parameters)
 
