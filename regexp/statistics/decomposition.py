@@ -143,8 +143,14 @@ def zero_one(labels: np.ndarray, y: np.ndarray, design: Design) -> dict[str, np.
 
     labels: (replicates, rows). The bias is the error of the modal prediction.
     """
-    votes = np.zeros((len(y), max(labels.max(), y.max()) + 1))
-    np.add.at(votes, (np.arange(len(y)), labels), 1 / len(labels))
+    votes = vote_shares(labels, max(labels.max(), y.max()) + 1)
     biased = votes.argmax(1) != y
     net = np.where(biased, -votes[np.arange(len(y)), y], 1 - votes.max(1))
     return {"error_bias": design.mean(biased), "error_net_variance": design.mean(net)}
+
+
+def vote_shares(labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """(replicates, rows) → (rows, classes)"""
+    votes = np.zeros((labels.shape[1], n_classes))
+    np.add.at(votes, (np.arange(labels.shape[1]), labels), 1 / len(labels))
+    return votes

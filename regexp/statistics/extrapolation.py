@@ -10,11 +10,11 @@ loss still falls fast with the rows, the replicates, which have fewer, vary more
 import numpy as np
 
 from regexp.statistics.decomposition import Terms, scored_losses
+from regexp.statistics.disagreement import zero_one_at_full_size
 from regexp.statistics.intervals import jackknife_variance
 from regexp.statistics.losses import row_losses
-from regexp.statistics.replicates import Probes, Replicates
+from regexp.statistics.replicates import FIRST_ORDER, Probes, Replicates, ratio
 
-FIRST_ORDER = 4 / 7
 # The least that the fall in loss, from the replicates to all rows, leaves of the variance.
 LEAST_KEPT = 0.5
 # The formula's relative error, which no replicate shows.
@@ -36,12 +36,12 @@ def at_full_size(
     losses, noise = losses_of(holdout.whole)
     expected = float(design.mean(losses.mean(0)))
     partial_losses = design.mean(losses_of(holdout.partial)[0])
-    kept = np.clip(_ratio(expected, partial_losses.mean()), LEAST_KEPT, 1)
+    kept = np.clip(ratio(expected, partial_losses.mean()), LEAST_KEPT, 1)
     (between, between_se), (missing, missing_se) = _between(holdout), _memorized(probes)
     seeds = holdout.whole.reshape(-1, *holdout.whole.shape[2:])
     seed = max(float(design.mean(holdout.variance(seeds))), 0)
     variance = max(float(FIRST_ORDER * kept * (between + missing)), seed)
-    relative_se = _ratio(np.hypot(between_se, missing_se), between + missing)
+    relative_se = ratio(np.hypot(between_se, missing_se), between + missing)
     # Errors are factors, so the truth can lie further above than below. Two of these reach both.
     variance_se = variance * np.expm1(2 * np.hypot(RELATIVE_ERROR, relative_se)) / 2
 
@@ -51,6 +51,8 @@ def at_full_size(
     # The variance is a part of the expected loss, of which this table's fits are only one draw.
     terms = _terms(max(expected, variance), expected_se, variance, variance_se)
     terms |= {"variance_seed": seed, "variance_data": variance - seed}
+    if holdout.y.ndim == 1:
+        terms |= zero_one_at_full_size(holdout, probes)
     if truth is not None:
         terms["noise"] = float(design.mean(noise))
         terms["bias2"] = terms["bias2_plus_noise"] - terms["noise"]
@@ -80,12 +82,8 @@ def _memorized(probes: Probes) -> tuple[float, float]:
     moves, design = probes.unseen(probes.variance(pairs))
     losses, _ = probes.unseen(row_losses(probes.partial.astype(float), probes.y))
     move = max(float(design.mean(moves)), 0)
-    share = min(_ratio(move, design.mean(losses)), 1)
+    share = min(ratio(move, design.mean(losses)), 1)
     return share * move, share * design.se(moves)
-
-
-def _ratio(part: float | np.ndarray, total: float | np.ndarray) -> float:
-    return float(part / total) if total > 0 else 0
 
 
 def doubled(quarter: Terms, half: Terms, whole: Terms) -> Terms:

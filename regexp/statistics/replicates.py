@@ -8,6 +8,9 @@ import numpy as np
 from regexp.statistics.decomposition import convex_part, gap
 from regexp.statistics.intervals import Design
 
+# The variance at N rows over that between the copies plus that between the thirds.
+FIRST_ORDER = 4 / 7
+
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
@@ -50,3 +53,8 @@ class Probes(Replicates):
         counts = self.left_out.sum(0)
         means = (values.mean(1) * self.left_out).sum(0) / np.maximum(counts, 1)
         return means, Design(self.design.weights * counts, self.design.clusters)
+
+
+def ratio(part: float | np.ndarray, total: float | np.ndarray) -> float:
+    """0 where there is no total, as for a fit that never errs."""
+    return float(part / total) if total > 0 else 0

@@ -40,7 +40,8 @@ def test_the_variance_is_that_of_logistic_regression(run):
         found.append(run(f"{EXACT} dataset={saved(table)}").results.iloc[0])
     results = pd.DataFrame(found)
     assert results["variance"].mean() == pytest.approx(10 / 2 / 800, rel=0.25)
-    assert results["error_net_variance"].isna().all()
+    errors = results["error_bias"] + results["error_net_variance"]
+    assert_allclose(errors, results["holdout_error"])
 
 
 def test_under_groups_the_variance_is_that_of_the_groups(run):
