@@ -16,7 +16,8 @@ from populations import REPORTED, TUNING, population
 
 import regexp
 
-SIZES, MOST_SAMPLES, N_TEST = (200, 600), 16, 2000
+SIZES, MOST_SAMPLES, N_TEST = (200, 600), 32, 2000
+ERRORS = {"variance": "variance_se", "bias2_plus_noise": "bias2_se"}
 QUIET = {"baselines": [], "report": False}
 
 
@@ -38,7 +39,17 @@ def true_terms(predictions, y):
     codes = pd.factorize(y, sort=True)[0]
     variance = -np.log(np.exp(logs.mean(0)).sum(1)).mean() * n / (n - 1)
     loss = -logs[:, np.arange(len(y)), codes].mean()
-    return {"variance": variance, "bias2_plus_noise": loss - variance}
+    labels = logs.argmax(2)
+    votes = np.stack([(labels == label).sum(0) for label in range(logs.shape[2])])
+    # A tied vote is wrong as often as a choice among its leaders would be.
+    leading = votes == votes.max(0)
+    bias = 1 - np.mean(leading[codes, np.arange(len(y))] / leading.sum(0))
+    return {
+        "variance": variance,
+        "bias2_plus_noise": loss - variance,
+        "error_bias": bias,
+        "error_net_variance": np.mean(labels != codes) - bias,
+    }
 
 
 def measured(make, n_rows, resample):
@@ -62,17 +73,33 @@ def measured(make, n_rows, resample):
     return pd.concat(found).merge(truth).assign(table=make.__name__, n_rows=n_rows)
 
 
+def by_case(runs, values):
+    return values.groupby([runs[key] for key in ("table", "n_rows", "strength")]).mean().dropna()
+
+
+def summary(ratios):
+    logs = np.log(ratios)
+    return (
+        f"root mean square of the log ratio {np.sqrt(np.mean(logs**2)):.3f}; "
+        f"worst {np.exp(logs.abs().max()):.2f} times, of {len(ratios)} cases"
+    )
+
+
 def report(runs):
-    for term, error in (("variance", "variance_se"), ("bias2_plus_noise", "bias2_se")):
+    for term in ("variance", "bias2_plus_noise", "error_bias"):
         truth = runs[f"true_{term}"]
-        cases = (runs[term] / truth).groupby([runs[key] for key in ("table", "n_rows", "strength")])
-        ratios, covered = cases.mean(), abs(runs[term] - truth) <= 2 * runs[error]
-        print(f"\n{term}, reported over true", ratios.unstack().round(2).to_string(), sep="\n")
-        print(
-            f"root mean square of the log ratio {np.sqrt(np.mean(np.log(ratios) ** 2)):.3f}; "
-            f"worst {np.exp(np.log(ratios).abs().max()):.2f} times; "
-            f"within two standard errors in {covered.mean():.0%} of {len(runs)} runs"
-        )
+        ratios = by_case(runs, runs[term] / truth)
+        print(f"\n{term}, reported over true", ratios.unstack().round(2), summary(ratios), sep="\n")
+        if error := ERRORS.get(term):
+            covered = abs(runs[term] - truth) <= 2 * runs[error]
+            print(f"within two standard errors in {covered.mean():.0%} of {len(runs)} runs")
+    found, truth = (by_case(runs, runs[f"{own}error_net_variance"]) for own in ("", "true_"))
+    both = pd.DataFrame({"reported": found, "true": truth}).unstack().round(4)
+    # The truth can be 0 or below, where a ratio says nothing.
+    large = truth >= 0.01
+    print("\nerror_net_variance", both.to_string(), sep="\n")
+    print(f"where it is 0.01 or more: {summary((found / truth)[large])}")
+    print(f"elsewhere off by at most {abs(found - truth)[~large].max():.4f}")
 
 
 def main():
