@@ -47,6 +47,36 @@ def stairs(rng):
     return _frame(x, truth + 0.7 * rng.normal(size=N_DRAWN))
 
 
+def rare_tails(rng):
+    """Heavy-tailed inputs, of which three are raised in a class that has 3% of the rows."""
+    y, x = rng.random(N_DRAWN) < 0.03, rng.standard_t(4, size=(N_DRAWN, 7))
+    x[y, :3] += rng.gamma(3, 0.9, size=(y.sum(), 3))
+    return _frame(x, np.where(y, "b", "a"))
+
+
+def rare_skew(rng):
+    """Skewed inputs, and a class with 2% of the rows."""
+    z = rng.normal(size=(N_DRAWN, 5))
+    logit = -7 + 2 * z[:, 0] + 1.5 * np.abs(z[:, 1]) + 0.5 * z[:, 0] * z[:, 2]
+    return _frame(np.exp(0.7 * z), np.where(logit + rng.logistic(size=N_DRAWN) > 0, "b", "a"))
+
+
+def clouds(rng):
+    """Four classes in fifteen dimensions, each a mixture of two Gaussians."""
+    centres, y = 0.6 * rng.normal(size=(4, 2, 15)), rng.integers(4, size=N_DRAWN)
+    x = centres[y, rng.integers(2, size=N_DRAWN)] + rng.normal(size=(N_DRAWN, 15))
+    return _frame(x, np.array(list("abcd"))[y])
+
+
+def prices(rng):
+    """A product of effects, of eight numbers and seven flags."""
+    x = rng.normal(size=(N_DRAWN, 15))
+    x[:, 8:] = x[:, 8:] > 0.7
+    numbers = 0.3 * x[:, 0] + 0.2 * x[:, 1] + 0.15 * np.abs(x[:, 2])
+    flags = 0.3 * x[:, 8] + 0.1 * x[:, 3] * x[:, 9]
+    return _frame(x, np.exp(numbers + flags + 0.2 * rng.normal(size=N_DRAWN)))
+
+
 def power_plant(rng):
     return pd.read_csv(data_folder() / "uci" / "power-plant.csv")
 
@@ -56,6 +86,12 @@ def air_quality(rng):
     table = table.drop(columns=["Date", "Time", "NMHC(GT)"]).dropna(axis="columns", how="all")
     table = table.replace(-200, np.nan).dropna()
     return table.assign(y=table.pop("CO(GT)"))
+
+
+def smog(rng):
+    """Whether the air is among the worst 4%."""
+    table = air_quality(rng)
+    return table.assign(y=np.where(table["y"] > table["y"].quantile(0.96), "b", "a"))
 
 
 def seoul_bikes(rng):
@@ -70,7 +106,10 @@ def mammography(rng):
 
 
 # The estimator's constants were chosen on the first, and only the second is reported.
-TUNING = (friedman1, blobs, twisted, power_plant, air_quality)
+TUNING = (
+    *(friedman1, blobs, twisted, rare_tails, rare_skew, clouds, prices),
+    *(power_plant, air_quality, smog),
+)
 REPORTED = (stairs, waveform, seoul_bikes, mammography)
 
 
