@@ -63,6 +63,7 @@ MEANINGS = {
     "model.hidden": "a width, or one for each layer",
     "model.activation": "relu, tanh, sigmoid, gelu or silu",
     "model.bins": "quantile bins for a piecewise-linear encoding of each number",
+    "model.bins_only": "whether the bins replace their number",
     "model._target_": "what makes the module, as my_file.MyNetwork",
     "model.args": "its arguments, as model.args.NAME=VALUE",
     "penalty": "what alpha multiplies",

@@ -56,6 +56,8 @@ def _idle_in_data(job: Job) -> dict[str, str]:
     idle: dict[str, str] = {}
     if job.model.name == "linear":
         idle["dataset.clip"] = "with model=linear"
+    if not job.model.bins and "blend" not in job.methods:
+        idle["model.bins_only"] = "with model.bins=0"
     if job.dataset.test:
         idle |= dict.fromkeys(("holdout.fraction", "holdout.seed"), "with dataset.test")
     elif "n" in keys.option("dataset", job.dataset.name):

@@ -14,6 +14,10 @@ def ramps(z: np.ndarray, bins: np.ndarray) -> np.ndarray:
     return ((z - start) * slope).clip(0, 1) * height - mean
 
 
+def heights(bins: np.ndarray) -> np.ndarray:
+    return bins[2]
+
+
 def fit_bins(z: np.ndarray, n_bins: int) -> np.ndarray:
     """(4, columns × n_bins): the start, slope, height and mean of each ramp, column after column.
 

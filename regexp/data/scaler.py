@@ -15,6 +15,7 @@ class Scaler:
 
     A standardized value past `stray` counts as a gap. The tails of the columns `tailed` are drawn
     in, each with its `tail_slope`. The `bins` add inputs, one ramp for each column in `binned`.
+    The columns `replaced` enter only through their ramps.
     """
 
     centre: np.ndarray
@@ -28,6 +29,7 @@ class Scaler:
     tail_slope: np.ndarray | None = None
     binned: np.ndarray | None = None
     bins: np.ndarray | None = None
+    replaced: np.ndarray | None = None
 
     @property
     def sources(self) -> np.ndarray:
@@ -52,7 +54,10 @@ class Scaler:
             z[:, self.tailed] = drawn_in(z[:, self.tailed], self.tail_slope, library)
         if self.binned is None or self.bins is None:
             return z
-        return library.hstack([z, ramps(z[:, self.binned], self.bins)])
+        encoded = library.hstack([z, ramps(z[:, self.binned], self.bins)])
+        if self.replaced is not None:
+            encoded[:, self.replaced] = 0
+        return encoded
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         return ((np.log(y) if self.log_target else y) - self.y_centre) / self.y_scale

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from regexp.data import tails
-from regexp.data.bins import fit_bins
+from regexp.data.bins import fit_bins, heights
 from regexp.data.moments import SAMPLED_ROWS, input_moments, quantiles, target_moments
 from regexp.data.rows import Data, Rows
 from regexp.data.scaler import Scaler
@@ -32,6 +32,7 @@ class Scaling:
     log_target: bool = False
     pooled: bool = False
     n_bins: int = 0
+    bins_only: bool = False
 
     def n_inputs(self, data: Data) -> int:
         """How many inputs a network gets from this data, whichever rows it learns from."""
@@ -50,14 +51,9 @@ def fit_scaler(rows: Rows, scaling: Scaling) -> Scaler:
 
 
 def _fit(rows: Rows, scaling: Scaling) -> Scaler:
-    sample = rows.thinned(SAMPLED_ROWS).x
     if scaling.n_bins:
-        plain, numeric = (
-            fit_scaler(rows, replace(scaling, n_bins=0)),
-            np.flatnonzero(rows.data.numeric),
-        )
-        bins = fit_bins(plain.inputs(sample)[:, numeric], scaling.n_bins)
-        return replace(plain, binned=numeric.repeat(scaling.n_bins), bins=bins)
+        return _with_bins(rows, scaling)
+    sample = rows.thinned(SAMPLED_ROWS).x
     low, middle, high = quantiles(sample, (0.05, 0.5, 0.95))
     if isinstance(scaling.clip, str):
         distances = np.abs(sample - middle)
@@ -69,6 +65,15 @@ def _fit(rows: Rows, scaling: Scaling) -> Scaler:
     moments = input_moments(rows, middle, middle - low + reach, high - middle + reach)
     bound = np.where(rows.data.numeric, scaling.clip or np.inf, np.inf)
     return replace(_standardizing(rows, scaling, *moments), bound=bound)
+
+
+def _with_bins(rows: Rows, scaling: Scaling) -> Scaler:
+    plain = fit_scaler(rows, replace(scaling, n_bins=0, bins_only=False))
+    numeric = np.flatnonzero(rows.data.numeric)
+    bins = fit_bins(plain.inputs(rows.thinned(SAMPLED_ROWS).x)[:, numeric], scaling.n_bins)
+    binned = numeric.repeat(scaling.n_bins)
+    replaced = np.unique(binned[heights(bins) > 0]) if scaling.bins_only else None
+    return replace(plain, binned=binned, bins=bins, replaced=replaced)
 
 
 def has_strays(rows: Rows, log_target: bool) -> bool:

@@ -48,6 +48,7 @@ class Model(Pluggable):
     hidden: Annotated[tuple[Count, ...], Listed, rule("a width of 1 or more, or a list")] = ()
     activation: Literal["relu", "tanh", "sigmoid", "gelu", "silu"] = "relu"
     bins: Annotated[Whole, rule("a whole number from 0 to 256", ge=0, le=256)] = 0
+    bins_only: Flag = False
 
 
 class Penalty(Pluggable):

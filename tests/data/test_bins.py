@@ -25,9 +25,26 @@ def test_a_linear_model_on_bins_is_the_linear_spline_with_knots_at_its_own_quant
     assert_allclose(done.predict(table)["prediction"], expected, atol=1e-5)
 
 
-def test_a_binned_model_is_saved_and_exported_and_its_inputs_are_the_tables(run):
+def test_bins_alone_level_off_beyond_the_data_and_keep_a_number_with_two_values(run):
+    x = np.linspace(0, 1, 200)
+    table = pd.DataFrame({"x": x, "height": [3.5, 7.25] * 100})
+    table["y"] = table["x"] + table["height"]
+    words = "model=linear model.bins=4 penalty=none optimizer=lbfgs dtype=float64"
+    done = run(f"train {words} model.bins_only=true holdout.fraction=0 dataset={saved(table)}")
+    new = pd.DataFrame({"x": [-1, 0.5, 2], "height": [3.5, 7.25, 7.25]})
+    assert_allclose(done.predict(new)["prediction"], [3.5, 7.75, 8.25], atol=1e-5)
+
+
+def test_bins_alone_need_bins(run):
+    with pytest.raises(UserError, match=r"model\.bins_only has no effect with model\.bins=0"):
+        run("train model.bins_only=true")
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_binned_model_is_saved_and_exported_and_its_inputs_are_the_tables(run, alone):
     table = houses()
-    done = regexp.load(run(f"train {QUICK} model.bins=5 dataset={saved(table)}").path)
+    words = f"model.bins=5 model.bins_only={alone}"
+    done = regexp.load(run(f"train {QUICK} {words} dataset={saved(table)}").path)
     stored = done.table("predictions")
     rows = table.loc[stored["row"]]
     assert_allclose(done.predict(rows)["prediction"], stored["prediction"], rtol=1e-5)

@@ -117,10 +117,10 @@ class Problem:
 
     def scaling_of(self, job: Job) -> Scaling:
         dataset, model = job.dataset, job.model
-        if model.name == "linear":
-            return replace(self.linear_scaling, n_bins=model.bins)
         images = bool(model.target and (self.source.image_shape or model.name == "cnn"))
-        return Scaling(dataset.clip, dataset.target_transform == "log", images, model.bins)
+        clip = self.linear_scaling.clip if model.name == "linear" else dataset.clip
+        log_target = dataset.target_transform == "log"
+        return Scaling(clip, log_target, images, model.bins, model.bins_only)
 
     def architecture_of(self, job: Job) -> Architecture:
         data = self.train.data
