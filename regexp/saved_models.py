@@ -13,11 +13,13 @@ from regexp.errors import UserError
 from regexp.networks.blend import AnyPredictor, Blend
 from regexp.networks.predictor import Predictor
 from regexp.settings import Model
+from regexp.statistics.bands import Band
 
 SHIPPED_CODE = (None, "regexp.networks.cnn.small_cnn")
 # Where shipped code lay when format 1 was released, and where it lies now.
 MOVED_CODE = {"regexp.engine.cnn.small_cnn": "regexp.networks.cnn.small_cnn"}
 SCHEMA = TypeAdapter(Schema)
+SCALER_FIELDS = {field.name for field in fields(Scaler)}
 Arrays = dict[str, np.ndarray]
 
 
@@ -37,7 +39,6 @@ def flatten(models: Mapping[str, AnyPredictor], schema: Schema) -> tuple[dict[st
             if any(part.model != first.model for part in own)
         },
         "n_outputs": first.n_outputs,
-        "log_target": first.scaler.log_target,
         "schema": SCHEMA.dump_python(schema, mode="json"),
     }
     arrays: Arrays = {}
@@ -53,7 +54,9 @@ def _prefixed(prefix: object, arrays: Arrays) -> Arrays:
 def _arrays(model: AnyPredictor) -> Arrays:
     own = {name: value for name, value in vars(model).items() if isinstance(value, np.ndarray)}
     if not isinstance(model, Blend):
-        return own | model.scaler.arrays()
+        return own | model.scaler.arrays() | {"log_target": np.array(model.scaler.log_target)}
+    if model.band:
+        own |= {"band": model.band.table, "log_band": np.array(model.band.log)}
     for at, part in enumerate(model.parts):
         own |= _prefixed(at, _arrays(part))
     return own
@@ -66,10 +69,13 @@ def restore(
     schema = SCHEMA.validate_python(description["schema"])
     listed = description.get("others", {}).get(model_id)
 
+    # Format 1 says it once, for all of a job's models.
+    logged = description.get("log_target", False)
+
     def part(at: int, own: Arrays) -> Predictor:
         model = _model(listed[at] if listed else description["model"], trust_code)
-        names = own.keys() & {field.name for field in fields(Scaler)}
-        scaler = Scaler(**{name: own[name] for name in names}, log_target=description["log_target"])
+        stored: dict[str, Any] = own | {"log_target": bool(own.get("log_target", logged))}
+        scaler = Scaler(**{name: stored[name] for name in stored.keys() & SCALER_FIELDS})
         common = model, schema.task, int(description["n_outputs"]), scaler, own["theta"]
         if "sigma" not in own:
             return Predictor(*common)
@@ -83,7 +89,8 @@ def restore(
         part(at, {name.removeprefix(f"{at}/"): value for name, value in arrays.items()})
         for at in range(len(arrays["shares"]))
     ]
-    return Blend(tuple(parts), arrays["shares"], arrays.get("band")), schema
+    band = Band(arrays["band"], bool(arrays.get("log_band", logged))) if "band" in arrays else None
+    return Blend(tuple(parts), arrays["shares"], band), schema
 
 
 def _model(stored: Mapping[str, Any], trust_code: bool) -> Model:

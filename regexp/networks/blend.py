@@ -8,17 +8,17 @@ from torch import Tensor, nn
 
 from regexp.data.rows import Task
 from regexp.networks.predictor import Predictor
-from regexp.statistics import bands
+from regexp.statistics.bands import Band
 from regexp.statistics.losses import average
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """`shares` add up to 1. `band` is `bands.fit_band`'s; for a log target, in its logarithm."""
+    """`shares` add up to 1."""
 
     parts: tuple[Predictor, ...]
     shares: np.ndarray
-    band: np.ndarray | None = None
+    band: Band | None = None
 
     @property
     def task(self) -> Task:
@@ -31,13 +31,7 @@ class Blend:
     def predictions(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The outputs and, if the model has one, their 95% interval: (2, rows, outputs)."""
         outputs = self.outputs(x)
-        return outputs, None if self.band is None else self.interval_around(outputs)
-
-    def interval_around(self, outputs: np.ndarray) -> np.ndarray:
-        assert self.band is not None
-        if self.parts[0].scaler.log_target:
-            return np.exp(bands.interval(self.band, np.log(outputs)))
-        return bands.interval(self.band, outputs)
+        return outputs, None if self.band is None else self.band.around(outputs)
 
     def to_module(self) -> nn.Module:
         return self.parts[0].to_module() if len(self.parts) == 1 else ExportedBlend(self).eval()

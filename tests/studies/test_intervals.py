@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from support import QUICK, houses, saved
 
 import regexp
-from regexp.statistics.bands import fit_band, interval
+from regexp.statistics.bands import fit_band
 
 
 def uneven(n, seed):
@@ -41,5 +41,5 @@ def test_on_normal_residuals_the_ends_are_the_normal_quantiles():
     rng = np.random.default_rng(0)
     predicted = rng.normal(size=(50_000, 1))
     y = predicted + 3 * rng.normal(size=predicted.shape)
-    ends = interval(fit_band(predicted, y, np.ones(len(y)), len(y)), np.array([[0.5]]))
+    ends = fit_band(predicted, y, np.ones(len(y)), len(y)).around(np.array([[0.5]]))
     assert_allclose(ends.ravel(), [0.5 - 3 * 1.96, 0.5 + 3 * 1.96], rtol=0.03)

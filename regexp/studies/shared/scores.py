@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from regexp.cells import cell
-from regexp.networks.blend import AnyPredictor, Blend
 from regexp.networks.predictor import Predictor
 from regexp.settings import STRENGTHS
+from regexp.statistics.bands import Band
 from regexp.statistics.losses import (
     area_under_curve,
     average_precision,
@@ -108,15 +108,14 @@ def result_row(problem: Problem, at: int, trial: Trial) -> Row:
     row |= holdout_columns(problem, trial.outputs)
     row |= weight_columns(trial.network) if trial.network else {"n_weights": np.nan}
     if problem.holdout and trial.band is not None:
-        row["coverage95"] = _coverage(problem, trial.banded(trial.predictor), trial.outputs)
+        row["coverage95"] = _coverage(problem, trial.band, trial.outputs)
     if trial.terms:
         row |= {"resample_n": problem.resample_size, **trial.terms}
     return row | trial.columns
 
 
-def _coverage(problem: Problem, model: AnyPredictor, outputs: np.ndarray) -> float:
-    assert isinstance(model, Blend)
-    (lower, upper), y = model.interval_around(outputs), problem.holdout.y
+def _coverage(problem: Problem, band: Band, outputs: np.ndarray) -> float:
+    (lower, upper), y = band.around(outputs), problem.holdout.y
     return float(problem.design.mean(((lower <= y) & (y <= upper)).mean(1)))
 
 

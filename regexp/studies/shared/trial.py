@@ -11,7 +11,7 @@ from regexp.data.rows import Rows
 from regexp.networks.blend import AnyPredictor, Blend
 from regexp.networks.predictor import Predictor
 from regexp.runtime.work import Study, together
-from regexp.statistics.bands import fit_band
+from regexp.statistics.bands import Band, fit_band
 from regexp.statistics.decomposition import Terms
 from regexp.statistics.losses import average
 from regexp.studies.shared.measures import Measures
@@ -47,7 +47,7 @@ class Trial:
     fold_losses: np.ndarray = field(default_factory=lambda: np.empty(0))
     cv_loss: float = np.nan
     cv_se: float = np.nan
-    band: np.ndarray | None = None
+    band: Band | None = None
     predictor: AnyPredictor | None = None
     unmasked: np.ndarray | None = None
     outputs: np.ndarray | None = None
@@ -145,10 +145,8 @@ def score_(problem: Problem, trial: Trial, outputs: Sequence[np.ndarray]) -> Non
     trial.cv_se = float(problem.folding.se(trial.fold_losses))
     if problem.task == "regression":
         rows = validation_rows(problem.folds)
-        predicted, y = np.concatenate(outputs), rows.y
-        if problem.scaling.log_target:
-            predicted, y = np.log(predicted), np.log(y)
-        trial.band = fit_band(predicted, y, rows.weights, len(rows) // problem.n_repeats)
+        n_rows, log = len(rows) // problem.n_repeats, problem.scaling.log_target
+        trial.band = fit_band(np.concatenate(outputs), rows.y, rows.weights, n_rows, log)
 
 
 def train_(problem: Problem, trial: Trial) -> Study[None]:
