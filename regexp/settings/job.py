@@ -170,6 +170,10 @@ class Job(Settings):
     overrides: dict[str, Any] = Field(default_factory=dict)
     arguments: tuple[str, ...] = ()
 
+    @property
+    def automatic_steps(self) -> bool:
+        return self.steps == "auto" and self.epochs is None
+
     def uses(self, strength: str) -> bool:
         """Whether any point of this job has a non-zero `strength`."""
         values = getattr(self, strength)

@@ -101,7 +101,7 @@ def finalists(problem: Problem) -> Study[list[Candidate]]:
     yield from search.screen_([(_near(own, alpha), own) for own in others], AFTER_FAMILIES)
     for n_families in SURVIVORS:
         yield from search.screen_(_other_alphas(search.leaders()[:n_families]), AFTER_ALPHAS)
-    if problem.job.steps == "auto" and problem.job.epochs is None:
+    if problem.job.automatic_steps:
         for n_families in (N_LENGTHENED, 1):
             yield from search.screen_(_other_lengths(search.leaders()[:n_families]), AFTER_LENGTHS)
     n_folds = len(problem.folds)

@@ -17,7 +17,7 @@ N_PILOT_FOLDS = 2
 def settle_steps_(problem: Problem) -> Study[None]:
     """A plain network on two folds decides, so every setting of a job gets the same length."""
     job = problem.job
-    automatic = job.steps == "auto" and job.epochs is None and job.optimizer.name != "lbfgs"
+    automatic = job.automatic_steps and job.optimizer.name != "lbfgs"
     if not (automatic and job.model.name == "mlp" and problem.task == "regression"):
         return
     plain = {"penalty": Penalty(name="l2"), "schedule": Schedule(), "stopping": Stopping()}

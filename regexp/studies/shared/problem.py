@@ -135,7 +135,7 @@ class Problem:
 
     def steps(self, job: Job) -> int:
         steps = defaults.steps(job, len(self.train))
-        return steps * self.lengthening if job.steps == "auto" and job.epochs is None else steps
+        return steps * self.lengthening if job.automatic_steps else steps
 
     def recipe(self, job: Job, steps: int = 0) -> Recipe:
         """With the job's own `steps`, unless others are given."""
