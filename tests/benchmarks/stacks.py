@@ -18,7 +18,7 @@ from workloads import WORKLOADS
 
 # Contenders start from different random weights, so their losses agree only this far.
 LIKE_LOSS = 1.15
-NOISES = {"dropout": 0.1, "input_dropout": 0.1, "weight_noise": 0.02, "input_noise": 0.1}
+BESIDES_ALPHA = {"dropout": 0.1, "input_dropout": 0.1, "weight_noise": 0.02, "input_noise": 0.1}
 _prepared = []
 
 
@@ -88,7 +88,7 @@ def against_peers(flags, names=PEERS):
 
 
 def with_noise(flags):
-    noisy = {name: partial(engine, **{name: value}) for name, value in NOISES.items()}
+    noisy = {name: partial(engine, **{name: value}) for name, value in BESIDES_ALPHA.items()}
     for work in (work for work in WORKLOADS[:3] if work.name in flags.workloads):
         print(f"\n{work.name}, with each noise")
         print(_table(*race({"regexp": engine} | noisy, work, flags.device, flags.rounds), work))

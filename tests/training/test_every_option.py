@@ -35,10 +35,10 @@ VARIANTS = [
     "dropout=0.2 mc_samples=3",
     "batch_size=full dropout=0.2",
 ]
-NOISES = [f"{name}=0.2" for name in STRENGTHS[1:]]
+BESIDES_ALPHA = [f"{name}=0.2" for name in STRENGTHS[1:]]
 EVERYTHING = " ".join(
     [
-        *NOISES,
+        *BESIDES_ALPHA,
         "penalty=group_lasso schedule=cosine stopping=patience stopping.patience=2 ensemble=2",
     ]
 )
@@ -64,7 +64,7 @@ def with_strengths(fit, **strengths):
     return replace(fit, strengths=replace(fit.strengths, **strengths))
 
 
-@pytest.mark.parametrize("option", [*OPTIONS, *NOISES, *VARIANTS, EVERYTHING])
+@pytest.mark.parametrize("option", [*OPTIONS, *BESIDES_ALPHA, *VARIANTS, EVERYTHING])
 def test_a_seed_repeats_and_a_network_trains_the_same_alone_as_in_a_stack(option):
     own = fits(option)
     stronger = {name: 1.5 * value for name, value in vars(own[0].strengths).items()}
@@ -77,7 +77,7 @@ def test_a_seed_repeats_and_a_network_trains_the_same_alone_as_in_a_stack(option
     assert not np.array_equal(outputs([replace(own[0], seed=(99,))])[0], together[len(own)])
 
 
-@pytest.mark.parametrize("option", [*PENALTIES, *NOISES])
+@pytest.mark.parametrize("option", [*PENALTIES, *BESIDES_ALPHA])
 def test_zero_strength_changes_nothing_and_some_strength_changes_something(option):
     name = "alpha" if option in PENALTIES else option.partition("=")[0]
     fit = fits(option if option in PENALTIES else f"penalty=none {option}")[0]

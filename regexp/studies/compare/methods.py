@@ -10,7 +10,7 @@ from regexp.studies.shared.grids import Grid
 from regexp.studies.shared.problem import Problem
 from regexp.studies.shared.requirements import obstacle
 
-NOISES = tuple(name for name in STRENGTHS if name != "alpha")
+BESIDES_ALPHA = tuple(name for name in STRENGTHS if name != "alpha")
 SEARCHES = ("mix", "blend")
 N_LENGTHS = 6
 PLAIN: dict[str, Any] = {
@@ -26,7 +26,7 @@ PLAIN: dict[str, Any] = {
 
 def keys_of(job: Job, method: str) -> Sequence[str]:
     """The keys that a method takes from the user's job. For all others it is plain."""
-    if method in NOISES:
+    if method in BESIDES_ALPHA:
         return (method, "mc_samples") if "dropout" in method else (method,)
     if any(penalty.name == method for penalty in job.candidates):
         return ("penalty", "schedule", "alpha", "lambda_")
@@ -35,7 +35,7 @@ def keys_of(job: Job, method: str) -> Sequence[str]:
 
 def axis_of(job: Job, method: str) -> str | None:
     """The strength that a method tunes, if it has one."""
-    if method in NOISES:
+    if method in BESIDES_ALPHA:
         return method
     if method == "early_stopping":
         return "steps"
