@@ -113,7 +113,7 @@ TUNING = (
 REPORTED = (stairs, waveform, seoul_bikes, mammography)
 
 
-def population(make):
-    """The table with its target last, in random order."""
-    rng = np.random.default_rng(0)
-    return make(rng).sample(frac=1, random_state=rng).reset_index(drop=True)
+def population(make, shuffle=0):
+    """The table with its target last, in one of its random orders."""
+    table = make(np.random.default_rng(0))
+    return table.sample(frac=1, random_state=shuffle).reset_index(drop=True)

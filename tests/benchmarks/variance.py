@@ -3,7 +3,8 @@
     python tests/benchmarks/variance.py [reported|tuning] [--resample curve|halves]
 
 Each sample is given to `regexp train` with a holdout a quarter its size. The truth is the spread,
-between samples, of those runs' models on rows that none of them trained on.
+between samples, of those runs' models on rows that none of them trained on. With a rare class
+one cutting of a table can be off twofold, so tables are cut again until there are enough samples.
 """
 
 import tempfile
@@ -16,7 +17,8 @@ from populations import REPORTED, TUNING, population
 
 import regexp
 
-SIZES, MOST_SAMPLES, N_TEST = (200, 600), 32, 2000
+SIZES, N_TEST = (200, 600), 2000
+FEWEST_SAMPLES, MOST_A_CUTTING = 90, 15
 ERRORS = {"variance": "variance_se", "bias2_plus_noise": "bias2_se"}
 QUIET = {"baselines": [], "report": False}
 
@@ -52,25 +54,37 @@ def true_terms(predictions, y):
     }
 
 
-def measured(make, n_rows, resample):
-    """One row for each sample and strength, with the truth beside what was reported."""
-    table = population(make)
+def cutting(make, n_rows, shuffle):
+    """Disjoint samples, and rows that are in none of them."""
+    table = population(make, shuffle)
     test, pool = table.tail(N_TEST), table.head(-N_TEST)
     samples = [pool.iloc[at * n_rows : (at + 1) * n_rows] for at in range(len(pool) // n_rows)]
     # A sample must hold every class, or it is no table to train on.
     n_classes = 1 if table.iloc[:, -1].dtype.kind == "f" else min(3, table.iloc[:, -1].nunique())
-    samples = [s for s in samples if s.iloc[:, -1].nunique() >= n_classes][:MOST_SAMPLES]
-    alphas, found, predictions = strengths(samples[0]), [], []
+    return [s for s in samples if s.iloc[:, -1].nunique() >= n_classes][:MOST_A_CUTTING], test
+
+
+def measured(make, n_rows, resample):
+    """One row for each sample and strength, with the truth beside what was reported."""
+    alphas, parts = strengths(cutting(make, n_rows, 0)[0][0]), []
+    while sum(map(len, parts)) < FEWEST_SAMPLES * len(alphas):
+        parts.append(one_cutting(*cutting(make, n_rows, len(parts)), alphas, resample))
+    runs = pd.concat(parts, ignore_index=True)
+    truth = runs.filter(regex="^true_").groupby(runs["strength"]).transform("mean")
+    return runs.assign(**truth, table=make.__name__, n_rows=n_rows)
+
+
+def one_cutting(samples, test, alphas, resample):
+    found, predictions = [], []
     for seed, sample in enumerate(samples):
         keys = {"alpha": list(alphas.values()), "steps": 2000, "resample": resample, "seed": seed}
-        run = regexp.run(
-            "train", keys | QUIET, data=sample, test=test.sample(n_rows // 4, random_state=seed)
-        )
+        holdout = test.sample(len(sample) // 4, random_state=seed)
+        run = regexp.run("train", keys | QUIET, data=sample, test=holdout)
         found.append(run.results.assign(strength=list(alphas)))
         predictions.append([run.predict(test, model) for model in run.results["id"]])
     truth = [true_terms(own, test.iloc[:, -1]) for own in zip(*predictions, strict=True)]
     truth = pd.DataFrame(truth).add_prefix("true_").assign(strength=list(alphas))
-    return pd.concat(found).merge(truth).assign(table=make.__name__, n_rows=n_rows)
+    return pd.concat(found).merge(truth)
 
 
 def by_case(runs, values):
