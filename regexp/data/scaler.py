@@ -60,7 +60,9 @@ class Scaler:
         return encoded
 
     def targets(self, y: np.ndarray) -> np.ndarray:
-        return ((np.log(y) if self.log_target else y) - self.y_centre) / self.y_scale
+        # A search chooses the logarithm on training rows, and the holdout may go lower.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return ((np.log(y) if self.log_target else y) - self.y_centre) / self.y_scale
 
     def outputs(self, scaled: np.ndarray) -> np.ndarray:
         """A network's outputs (..., outputs) in the target's units. Logits pass unchanged."""
