@@ -17,8 +17,8 @@ BEST_FIT = (
 
 
 @pytest.fixture(autouse=True)
-def three_families(monkeypatch):
-    monkeypatch.setattr(families, "FAMILIES", families.FAMILIES[:3])
+def four_families(monkeypatch):
+    monkeypatch.setattr(families, "FAMILIES", families.FAMILIES[:4])
     monkeypatch.setattr(candidates, "SURVIVORS", (2,))
 
 
@@ -72,6 +72,41 @@ def test_the_search_finds_bins_for_steps_and_holds_what_the_user_set(run):
     name = saved(pd.DataFrame(x).add_prefix("x").assign(y=y))
     done = run(f"{BEST_FIT} steps=200 model.hidden=[8] dataset={name}")
     tried = done.results.query("method == 'candidate'").sort_values("cv_loss")
-    assert set(tried["model.hidden"]) == {"[8]"} and tried["model.bins"].iloc[0] == 8
+    assert set(tried["model.hidden"]) == {"[8]"} and tried["model.bins"].iloc[0] > 0
     blend, none = done.table("leaderboard").itertuples()
     assert blend.method == "blend" and blend.holdout_loss < none.holdout_loss / 1.5
+
+
+def products(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, size=(n_rows, 8))
+    y = np.exp(x.sum(1) + 0.05 * rng.normal(size=n_rows))
+    return pd.DataFrame(x).add_prefix("x").assign(y=y)
+
+
+def test_a_product_of_effects_is_fitted_on_its_logarithm_and_saved_so(run):
+    done = regexp.load(run(f"{BEST_FIT} steps=200 dataset={saved(products(1500, 0))}").path)
+    assert "logarithm" in done.table("blend")["description"][0]
+    stored = done.table("predictions")
+    predicted = done.predict(products(1500, 0).loc[stored["row"]])
+    columns = ["prediction", "lower", "upper"]
+    assert_allclose(predicted[columns], stored[columns], rtol=1e-4, atol=1e-4)
+    assert 0.9 < stored["observed"].between(stored["lower"], stored["upper"]).mean() < 0.99
+
+
+def test_a_holdout_below_zero_stops_neither_the_logarithm_nor_the_refit(run):
+    test = products(50, 1)
+    test.loc[:1, "y"] = 0, -1
+    files = f"dataset={saved(products(300, 0))} dataset.test={saved(test, 'test.csv')}"
+    done = run(f"{BEST_FIT} steps=100 refit=true {files}")
+    assert done.table("blend")["description"].str.contains("logarithm").any()
+    assert set(done.results["status"]) == {"ok"}
+    assert np.isfinite(done.predict(test)["prediction"]).all()
+
+
+def test_many_numeric_columns_get_fewer_bins(run):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 51))).add_prefix("x")
+    done = run(f"{BEST_FIT} steps=20 dataset={saved(table)}")
+    tried = done.results.query("method == 'candidate'")
+    assert set(tried["model.bins"]) == {0, 400 // 50}
+    assert tried["dataset.target_transform"].isna().all()

@@ -1,56 +1,101 @@
 """The kinds of network that the search for the lowest loss tries."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from regexp.settings import Penalty, keys
+import numpy as np
+
+from regexp.settings import Job, Model, Penalty, keys
 from regexp.studies.compare import methods
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.requirements import obstacle
 
 # An L1 penalty does about as much as an L2 penalty with this many times its α.
 L1_FACTOR = 4
+# What a short run leaves of the automatic steps. Many bins are learned fast, and then overfit.
+SHORT = 0.2
+# The numeric columns share one bin for every few rows, within these limits.
+ROWS_A_RAMP, RAMP_LIMITS = 8, (400, 1200)
+# The logarithm is tried on a target whose largest value is this many times its smallest.
+LEAST_RANGE = 3
+SEARCHED = ("hidden", "activation", "bins", "bins_only")
 
 
 @dataclass(frozen=True)
 class Family:
-    hidden: tuple[int, ...]
-    activation: str
+    hidden: tuple[int, ...] = (64,)
+    activation: str = "relu"
     bins: int = 0
+    bins_only: bool = False
+    length: float = 1
+    log_target: bool = False
     penalty: str = "l2"
     strengths: dict[str, float] = field(default_factory=dict)
 
 
-# The most useful first, since a large table leaves time for only some.
+# The most useful for their cost first, since a large table leaves time for only some.
 FAMILIES = (
-    Family((64,), "relu", bins=8),
+    Family(bins=32, bins_only=True, length=SHORT),
+    Family(),
+    Family(bins=8, length=SHORT),
+    Family(bins=16, bins_only=True, length=SHORT, log_target=True),
+    Family(bins=200, bins_only=True),
     Family((64, 64), "silu"),
-    Family((64, 64), "relu", strengths={"dropout": 0.15}),
-    Family((64,), "relu", bins=8, penalty="l1"),
-    Family((64,), "relu"),
-    Family((64, 64), "relu", bins=16, strengths={"dropout": 0.3}),
-    Family((64, 64), "silu", bins=8),
-    Family((64,), "relu", bins=32, strengths={"input_dropout": 0.1}),
-    Family((64,), "relu", penalty="l1"),
-    Family((64,), "tanh"),
-    Family((64,), "relu", bins=8, strengths={"mixup": 0.4}),
+    Family(bins=8),
+    Family(bins=8, length=SHORT, log_target=True),
+    Family((64, 64), length=SHORT, strengths={"input_dropout": 0.15}),
+    Family(bins=8, bins_only=True, length=SHORT),
+    Family(bins=16, bins_only=True, strengths={"input_dropout": 0.15}),
+    Family(bins=8, length=SHORT, strengths={"mixup": 0.6}),
+    Family(bins=8, length=SHORT, penalty="l1"),
+    Family(log_target=True),
+    Family((64, 64), strengths={"dropout": 0.15}),
+    Family(bins=8, length=SHORT, strengths={"input_noise": 0.3}),
+    Family(penalty="l1"),
+    Family(activation="tanh"),
+    Family((64, 64), bins=64, bins_only=True, strengths={"dropout": 0.15}),
 )
 
 
 def starts(problem: Problem) -> list[Setting]:
     """One setting for each family that can apply, without its α. What the user set is held."""
-    job, found = methods.plain(problem.job), []
-    free = keys.option("model", job.model.name).keys() & {"hidden", "activation", "bins"}
-    free = {name for name in free if f"model.{name}" not in job.overrides}
+    found = []
     for family in FAMILIES:
-        model = job.model.model_copy(update={name: getattr(family, name) for name in free})
-        listed = {name: (value,) for name, value in family.strengths.items()}
-        own = job.model_copy(
-            update={"model": model, "penalty": Penalty(name=family.penalty)} | listed
-        )
-        if not obstacle(problem, own):
-            setting = Setting(own, method="candidate", steps=problem.steps(own))
-            found.append(setting.moved(**family.strengths))
+        job = _version(problem, family)
+        if not obstacle(problem, job) and (_may_log(problem) or not family.log_target):
+            steps = problem.steps(job) * (family.length if job.automatic_steps else 1)
+            found.append(Setting(job, method="candidate").moved(steps=steps, **family.strengths))
     return list(dict.fromkeys(found))
+
+
+def _version(problem: Problem, family: Family) -> Job:
+    job = methods.plain(problem.job)
+    own: dict[str, Any] = {name: (value,) for name, value in family.strengths.items()}
+    own |= {"model": _model(problem, family), "penalty": Penalty(name=family.penalty)}
+    if family.log_target:
+        own["dataset"] = job.dataset.model_copy(update={"target_transform": "log"})
+    return job.model_copy(update=own)
+
+
+def _model(problem: Problem, family: Family) -> Model:
+    job, n_numeric = problem.job, int(problem.train.data.numeric.sum())
+    n_ramps = int(np.clip(len(problem.train) // ROWS_A_RAMP, *RAMP_LIMITS))
+    most_bins = max(2, n_ramps // n_numeric) if n_numeric else 0
+    wanted = vars(family) | {"bins": min(family.bins, most_bins)}
+    free = keys.option("model", job.model.name).keys() & SEARCHED
+    model = job.model.model_copy(
+        update={name: wanted[name] for name in free if f"model.{name}" not in job.overrides}
+    )
+    return model if model.bins else model.model_copy(update={"bins_only": False})
+
+
+def _may_log(problem: Problem) -> bool:
+    """For a positive target that trails off upward, unless the user has decided."""
+    if problem.task != "regression" or "dataset.target_transform" in problem.job.overrides:
+        return False
+    y = problem.train.y
+    lowest, skew = y.min(0), np.mean((y - y.mean(0)) ** 3, axis=0)
+    return bool(np.all((lowest > 0) & (y.max(0) > LEAST_RANGE * lowest) & (skew > 0)))
 
 
 def described(setting: Setting) -> str:
@@ -61,7 +106,9 @@ def described(setting: Setting) -> str:
     else:
         words.append(f"the {model.name} model")
     if model.bins:
-        words.append(f"on {model.bins} bins")
+        words.append(f"on {model.bins} bins" + (" alone" if model.bins_only else ""))
+    if setting.job.dataset.target_transform:
+        words.append("for the target's logarithm")
     strengths = {name: value for name, value in vars(setting.strengths).items() if value}
     used = [f"{setting.job.penalty.name} alpha={strengths.pop('alpha'):g}"]
     used += [f"{name}={value:g}" for name, value in strengths.items()]

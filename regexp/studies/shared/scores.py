@@ -22,6 +22,13 @@ Row = dict[str, Any]
 TRAINING_ROWS_SCORED = 100_000
 # These have columns of their own, or do not bear on the results.
 NOT_AS_TYPED = (*STRENGTHS, "lambda", "steps", "out", "report", "workers")
+SEARCHED = (
+    "model.hidden",
+    "model.activation",
+    "model.bins",
+    "model.bins_only",
+    "dataset.target_transform",
+)
 MARKS = ("is_min", "is_1se", "is_chosen")
 
 
@@ -51,10 +58,8 @@ def setting_columns(problem: Problem, setting: Setting) -> Row:
         return {"method": setting.method}
     searched = {}
     if setting.method == "candidate" and not job.model.target:
-        model = {"model": job.model.model_dump(mode="json")}
-        searched = {
-            key: cell(model, key) for key in ("model.hidden", "model.activation", "model.bins")
-        }
+        stated = {name: getattr(job, name).model_dump(mode="json") for name in ("model", "dataset")}
+        searched = {key: cell(stated, key) for key in SEARCHED}
     groups = ("penalty", "schedule", "stopping", "optimizer")
     return searched | {
         "method": setting.method,
