@@ -16,15 +16,16 @@ from regexp.studies.shared import defaults
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.trial import Trial, out_of_fold_, score_
 
-FIRST_ALPHAS = (1e-5, 0.1)
+FIRST_ALPHAS, AS_GOOD = (1e-5, 0.1), 0.02
 N_FIRST_ALPHAS, ALPHA_STEP, ALPHA_LIMITS = 5, 3, (1e-7, 3)
 # How many families go on to each further round, and how many settings to the end.
-SURVIVORS, N_FINALISTS, FINALISTS_A_FAMILY = (8, 5, 3), 12, 2
-N_LENGTHENED, LONGER = 3, 4
+SURVIVORS, N_FINALISTS, FINALISTS_A_FAMILY = (12, 8, 4), 20, 2
+N_LENGTHENED, LONGER = 4, 4
 # From this many rows, two folds are enough to tell the hopeless.
 MANY_ROWS = 2000
-# Seconds of one core at 1,000 rows, and the share spent by the end of each stage.
-BUDGET = 45
+# Seconds of one core at 1,000 rows, the power of the rows that they grow with, and the share
+# spent by the end of each stage.
+BUDGET, GROWTH = 45, 0.6
 AFTER_FAMILIES, AFTER_ALPHAS, AFTER_LENGTHS = 0.3, 0.45, 0.75
 
 
@@ -46,7 +47,7 @@ class Search:
     def __init__(self, problem: Problem) -> None:
         n_rows = len(problem.train)
         self.problem, self.spent = problem, 0.0
-        self.budget = BUDGET * max(1, n_rows / 1000) ** 0.5
+        self.budget = BUDGET * max(1, n_rows / 1000) ** GROWTH
         # In time the first folds have few rows, so all of them screen.
         few = n_rows >= MANY_ROWS and not problem.train.data.timed
         self.n_screening = 2 if few else problem.n_folds
@@ -97,7 +98,7 @@ def finalists(problem: Problem) -> Study[list[Candidate]]:
     yield from search.screen_([(first.moved(alpha=alpha), first) for alpha in alphas], np.inf)
     if not search.leaders():
         return []
-    alpha = search.leaders()[0].setting.strengths.alpha
+    alpha = _knee(search.leaders(len(alphas)))
     yield from search.screen_([(_near(own, alpha), own) for own in others], AFTER_FAMILIES)
     for n_families in SURVIVORS:
         yield from search.screen_(_other_alphas(search.leaders()[:n_families]), AFTER_ALPHAS)
@@ -115,6 +116,12 @@ def finalists(problem: Problem) -> Study[list[Candidate]]:
     for candidate in chosen:
         score_(problem, candidate.trial, candidate.outputs)
     return [candidate for candidate in chosen if np.isfinite(candidate.trial.usable_loss)]
+
+
+def _knee(path: Sequence[Candidate]) -> float:
+    """The strongest α that does about as well as the first, since longer runs need more."""
+    level = [each for each in path if each.loss <= (1 + AS_GOOD) * path[0].loss]
+    return max(each.setting.strengths.alpha for each in level)
 
 
 def _near(family: Setting, alpha: float) -> Setting:
