@@ -4,4 +4,4 @@ defaults:
   - override /resample: none # resample=curve would train the whole blend 34 more times
 
 methods: [none, blend]
-ensemble: 16 # about so many networks, divided among the blend's settings
+ensemble: 32 # about so many networks, divided among the blend's settings

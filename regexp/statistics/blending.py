@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 # The best few start the blend with equal votes, which keeps it sound on few rows.
-N_FIRST, N_VOTES = 4, 8
+N_FIRST, N_VOTES = 2, 14
 
 
 def shares(values: np.ndarray, loss: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -15,7 +15,7 @@ def shares(values: np.ndarray, loss: Callable[[np.ndarray], np.ndarray]) -> np.n
     each model's loss.
 
     >>> shares(np.array([[1.0], [-2.0]]), lambda errors: np.square(errors).sum(1)).tolist()
-    [0.7, 0.3]
+    [0.6875, 0.3125]
     """
     votes = np.zeros(len(values))
     votes[np.argsort(loss(values), kind="stable")[:N_FIRST]] = 1
