@@ -111,7 +111,10 @@ class Rows:
             return self
         return self.take(np.linspace(0, len(self) - 1, most).astype(int))
 
-    def pieces(self) -> Iterator["Rows"]:
-        """The rows in order, about a million cells at a time, so that copies stay small."""
-        size = max(1, 2**20 // self.data.x.shape[1])
+    def pieces(self, width: int = 0) -> Iterator["Rows"]:
+        """The rows in order, about a million cells at a time, so that copies stay small.
+
+        `width` is the number of columns that they will grow to.
+        """
+        size = max(1, 2**20 // max(width, self.data.x.shape[1]))
         return (self.take(slice(start, start + size)) for start in range(0, len(self), size))

@@ -180,7 +180,7 @@ def _predict(group: Sequence[Fit], theta: Tensor, rows: Rows) -> list[np.ndarray
     fit, task = group[0], rows.data.task
 
     def run(members: Tensor) -> np.ndarray:
-        xs = (piece.x for piece in rows.pieces())
+        xs = (piece.x for piece in rows.pieces(fit.scaler.n_inputs))
         return outputs(fit.architecture, members, fit.scaler, xs, task)
 
     if not fit.recipe.mc_samples:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from regexp.data.rows import Rows
 from regexp.settings import Job, Model, Penalty, keys
 from regexp.studies.compare import methods
 from regexp.studies.shared.problem import Problem, Setting
@@ -14,8 +15,8 @@ from regexp.studies.shared.requirements import obstacle
 L1_FACTOR = 4
 # What a short run leaves of the automatic steps. Many bins are learned fast, and then overfit.
 SHORT = 0.2
-# The numeric columns share one bin for every few rows, within these limits.
-ROWS_A_RAMP, RAMP_LIMITS = 8, (400, 1200)
+# The numeric columns share one bin for every few rows, within these limits and this memory.
+ROWS_A_RAMP, RAMP_LIMITS, MOST_CELLS = 8, (400, 1200), 10**8
 # The logarithm is tried on a target whose largest value is this many times its smallest.
 LEAST_RANGE = 3
 SEARCHED = ("hidden", "activation", "bins", "bins_only")
@@ -78,15 +79,18 @@ def _version(problem: Problem, family: Family) -> Job:
 
 
 def _model(problem: Problem, family: Family) -> Model:
-    job, n_numeric = problem.job, int(problem.train.data.numeric.sum())
-    n_ramps = int(np.clip(len(problem.train) // ROWS_A_RAMP, *RAMP_LIMITS))
-    most_bins = max(2, n_ramps // n_numeric) if n_numeric else 0
-    wanted = vars(family) | {"bins": min(family.bins, most_bins)}
+    job, wanted = problem.job, vars(family) | {"bins": min(family.bins, _most_bins(problem.train))}
     free = keys.option("model", job.model.name).keys() & SEARCHED
     model = job.model.model_copy(
         update={name: wanted[name] for name in free if f"model.{name}" not in job.overrides}
     )
     return model if model.bins else model.model_copy(update={"bins_only": False})
+
+
+def _most_bins(rows: Rows) -> int:
+    n_ramps = min(int(np.clip(len(rows) // ROWS_A_RAMP, *RAMP_LIMITS)), MOST_CELLS // len(rows))
+    n_numeric = int(rows.data.numeric.sum())
+    return max(2, n_ramps // n_numeric) if n_numeric else 0
 
 
 def _may_log(problem: Problem) -> bool:
