@@ -110,3 +110,12 @@ def test_many_numeric_columns_get_fewer_bins(run):
     tried = done.results.query("method == 'candidate'")
     assert set(tried["model.bins"]) == {0, 400 // 50}
     assert tried["dataset.target_transform"].isna().all()
+
+
+@pytest.mark.parametrize(("typed", "n_networks"), [("", 1), ("ensemble=6", 6)])
+def test_without_a_budget_the_blend_has_one_network_unless_more_were_asked_for(
+    run, monkeypatch, typed, n_networks
+):
+    monkeypatch.setattr(candidates, "BUDGET", 1e-9)
+    done = run(f"compare experiment=best_fit steps=20 {typed} dataset={saved(houses())}")
+    assert len(done.to_module(done.table("blend")["id"][0]).networks) == n_networks

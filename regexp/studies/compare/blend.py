@@ -11,9 +11,12 @@ from regexp.runtime.work import Study
 from regexp.statistics import blending
 from regexp.statistics.losses import average, log_probabilities
 from regexp.studies.compare import families, methods
-from regexp.studies.compare.candidates import Candidate, finalists
+from regexp.studies.compare.candidates import Candidate, budget, finalists, fit_seconds
 from regexp.studies.shared.problem import Problem, Setting, validation_rows
 from regexp.studies.shared.trial import Part, Trial, score_
+
+# The work of the blend's own networks, beside the search's budget.
+FINAL_SHARE = 0.5
 
 
 def search(problem: Problem) -> Study[dict[str, list[Trial]]]:
@@ -21,13 +24,8 @@ def search(problem: Problem) -> Study[dict[str, list[Trial]]]:
     if not (candidates := (yield from finalists(problem))):
         return {}
     weigh = _Weighing(problem, candidates)
-    parts = [
-        Part(_ensemble(candidate.setting, math.ceil(share * problem.job.ensemble)), share)
-        for candidate, share in zip(candidates, weigh(), strict=True)
-        if share
-    ]
-    parts.sort(key=lambda part: -part.share)
-    blend = Trial(Setting(methods.plain(problem.job), method="blend"), tuple(parts))
+    parts = _parts(problem, [candidate.setting for candidate in candidates], weigh())
+    blend = Trial(Setting(methods.plain(problem.job), method="blend"), parts)
     # Each fold is predicted with shares that its own rows had no say in, so the loss is fair.
     outputs = []
     for at, (_, scored) in enumerate(problem.folds):
@@ -36,6 +34,19 @@ def search(problem: Problem) -> Study[dict[str, list[Trial]]]:
         outputs.append(average(own[shares > 0], problem.task, shares[shares > 0]))
     score_(problem, blend, outputs)
     return {"candidate": [candidate.trial for candidate in candidates], "blend": [blend]}
+
+
+def _parts(problem: Problem, settings: Sequence[Setting], shares: np.ndarray) -> tuple[Part, ...]:
+    """The largest first. Costly settings get fewer networks, unless the user typed a number."""
+    used = [Part(*each) for each in zip(settings, shares, strict=True) if each[1]]
+    n_networks: float = problem.job.ensemble
+    if "ensemble" not in problem.job.overrides:
+        seconds = sum(part.share * fit_seconds(problem, part.setting) for part in used)
+        n_networks = min(n_networks, FINAL_SHARE * budget(problem) / seconds)
+    return tuple(
+        Part(_ensemble(setting, math.ceil(share * n_networks)), share)
+        for setting, share in sorted(used, key=lambda part: -part.share)
+    )
 
 
 def _ensemble(setting: Setting, n_networks: int) -> Setting:

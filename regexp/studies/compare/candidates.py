@@ -43,11 +43,20 @@ class Candidate:
         return self.trial.setting
 
 
+def budget(problem: Problem) -> float:
+    return BUDGET * max(1, len(problem.train) / 1000) ** GROWTH
+
+
+def fit_seconds(problem: Problem, setting: Setting) -> float:
+    """The estimated work of one network."""
+    return setting.steps * step_seconds(problem.fits(setting, *problem.folds[0], ())[0])
+
+
 class Search:
     def __init__(self, problem: Problem) -> None:
         n_rows = len(problem.train)
         self.problem, self.spent = problem, 0.0
-        self.budget = BUDGET * max(1, n_rows / 1000) ** GROWTH
+        self.budget = budget(problem)
         # In time the first folds have few rows, so all of them screen.
         few = n_rows >= MANY_ROWS and not problem.train.data.timed
         self.n_screening = 2 if few else problem.n_folds
@@ -55,8 +64,7 @@ class Search:
 
     def affords_(self, setting: Setting, n_folds: int, share: float) -> bool:
         """Spend the work, if it leaves the search within this share of its budget."""
-        fit = self.problem.fits(setting, *self.problem.folds[0], ())[0]
-        seconds = n_folds * setting.steps * step_seconds(fit)
+        seconds = n_folds * fit_seconds(self.problem, setting)
         if self.spent + seconds > share * self.budget:
             return False
         self.spent += seconds
