@@ -15,7 +15,7 @@ from regexp.data.images import pixel_frame
 from regexp.errors import UserError
 from regexp.results.merged import Merged
 from regexp.results.stored import StoredRun
-from regexp.shell import command_text
+from regexp.shell import call_text
 
 if TYPE_CHECKING:
     from torch import nn
@@ -132,12 +132,8 @@ def run(
     if multirun:
         words = ["-m", *words]
     request = Request(command, frames.with_dataset(words))
-    given = [f"{name}=..." for name, frame in frames._asdict().items() if frame is not None]
-    if given:
-        command_line = f"regexp.run({command!r}, {words!r}, {', '.join(given)})"
-    else:
-        command_line = command_text(["regexp", command, *words])
-    folder = carry_out(request, frames, command_line, Listener())
+    given = [name for name, frame in frames._asdict().items() if frame is not None]
+    folder = carry_out(request, frames, call_text(command, words, given), Listener())
     return Run(folder.path, trust_code=True, written=folder.written)
 
 

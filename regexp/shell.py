@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 PLAIN = re.compile(r"[\w@%+=:,./-]+")
 
@@ -22,3 +22,15 @@ def _is_plain(word: str) -> bool:
     if not os.environ.get("SHELL", "").endswith(("zsh", "csh")):
         word = word.replace("[", "").replace("]", "")
     return bool(PLAIN.fullmatch(word))
+
+
+def call_text(command: str, words: Sequence[str], frames: Sequence[str] = ()) -> str:
+    """A command, or the Python call if DataFrames were given under these names.
+
+    >>> call_text("cv", ["seed=1"], ["data"])
+    "regexp.run('cv', ['seed=1'], data=...)"
+    """
+    if not frames:
+        return command_text(["regexp", command, *words])
+    given = ", ".join(f"{name}=..." for name in frames)
+    return f"regexp.run({command!r}, {list(words)!r}, {given})"

@@ -38,7 +38,10 @@ class Loaded(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """`table` says how the data was read. `row_numbers` are positions in the file of origin."""
+    """`table` says how the data was read. `row_numbers` are positions in the file of origin.
+
+    `frames` names those of `data` and `test` that came as DataFrames.
+    """
 
     dataset: Dataset
     table: Table
@@ -46,6 +49,7 @@ class Source:
     holdout: Rows
     row_numbers: np.ndarray
     image_shape: Shape | None = None
+    frames: tuple[str, ...] = ()
 
     def fresh(self, replicate: int) -> Rows:
         """Another training set from the same truth."""
@@ -101,7 +105,9 @@ class Library:
         numeric = np.array([feature.numeric for feature in table.schema.features])
         data = replace(outline, x=table.x, numeric=numeric)
         rows = Rows(data, train.index), Rows(data, test.index)
-        source = _noted(Source(dataset, table, *rows, table.source_rows, shape), notes)
+        origins = {"data": origin, "test": second}
+        frames = tuple(name for name, own in origins.items() if isinstance(own, pd.DataFrame))
+        source = _noted(Source(dataset, table, *rows, table.source_rows, shape, frames), notes)
         if second is not None:
             source = _with_own_holdout(source, second, reading)
         return _with_weights_as_counts(source)

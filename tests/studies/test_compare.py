@@ -71,3 +71,12 @@ def test_a_command_reproduces_its_method_under_an_experiment_that_sets_others(ru
     for row in board.table("leaderboard").itertuples():
         again = regexp.run("train", [*shlex.split(row.reproduce)[2:], "report=false"])
         assert again.results["holdout_loss"].item() == pytest.approx(row.holdout_loss)
+
+
+def test_with_dataframes_the_command_is_a_python_call():
+    frames = {"data": houses()[:80], "test": houses()[80:]}
+    words = f"{QUICK} methods=[none,l2] cv.points=2 dataset.target=price report=false"
+    row = regexp.run("compare", words, **frames).table("leaderboard").iloc[0]
+    call = row["reproduce"].replace("data=...", "data=data").replace("test=...", "test=test")
+    again = eval(call, {"regexp": regexp, **frames})
+    assert again.results["holdout_loss"][0] == pytest.approx(row["holdout_loss"])

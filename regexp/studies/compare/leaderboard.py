@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from regexp.settings import STRENGTHS
-from regexp.shell import command_text
+from regexp.shell import call_text
 from regexp.studies.shared import scores
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.trial import Trial
@@ -73,7 +73,7 @@ def _command(problem: Problem, setting: Setting) -> str:
         key = word.lstrip("+").partition("=")[0]
         return word.startswith("--") or key.partition(".")[0] in keys or key.startswith(tuple(own))
 
-    return command_text(["regexp", "train", *filter(carried, job.arguments), *words])
+    return call_text("train", [*filter(carried, job.arguments), *words], problem.source.frames)
 
 
 def _undone(problem: Problem, setting: Setting) -> list[str]:
