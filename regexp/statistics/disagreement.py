@@ -1,8 +1,9 @@
 """The 0-1 decomposition at N rows, from how often replicates disagree.
 
 Its bias is the error of the vote of models from independent samples, which one table cannot show.
-But shifts of a boundary add as variances do: if each model errs on a share e of the rows, and two
-of them disagree on a share d, their vote errs on about √(e² − d²/2).
+But if predictions and labels are signs of Gaussians, two of them differ on a share θ/π of the rows,
+where cos θ is their correlation. Two models correlate as the square of one with their vote, so
+cos θ(vote, label) = cos θ(model, label)/√cos θ(model, model).
 """
 
 import numpy as np
@@ -11,8 +12,10 @@ from regexp.statistics.decomposition import Terms, vote_shares
 from regexp.statistics.losses import predicted_classes
 from regexp.statistics.replicates import FIRST_ORDER, Probes, Replicates, ratio
 
-# The weight of what a fit memorizes in (d/e)², and the most that it can be: for unrelated models.
-MEMORIZED_WEIGHT, MOST = 0.25, 1.5
+# Of (disagreement/error)²: the weight of what a fit memorizes, and the most that it can be.
+MEMORIZED_WEIGHT, MOST = 1 / 3, 1.5
+# Near guessing the formula is 0/0, so the disagreement is held to this share of a guess's error.
+NEAR_GUESSING = 0.8
 
 
 def zero_one_at_full_size(holdout: Replicates, probes: Probes) -> Terms:
@@ -27,8 +30,21 @@ def zero_one_at_full_size(holdout: Replicates, probes: Probes) -> Terms:
         for z in (holdout.copies, holdout.by_division)
     )
     squared = min(FIRST_ORDER * between + MEMORIZED_WEIGHT * _moved_over_wrong(probes) ** 2, MOST)
-    bias = error * float(np.sqrt(1 - squared / 2))
+    bias = vote_error(error, error * np.sqrt(squared), max(2, holdout.whole.shape[-1]))
     return Terms(error_bias=bias, error_net_variance=error - bias)
+
+
+def vote_error(error: float, disagreement: float, n_classes: int) -> float:
+    """A guess stands for a right angle. Where errors are few, this is √(error² − disagreement²/2).
+
+    >>> round(vote_error(0.02, 0.02, 2), 3), round(vote_error(0.5, 0.5, 2), 3)
+    (0.014, 0.5)
+    """
+    guessing = 1 - 1 / n_classes
+    angle = np.pi / 2 / guessing
+    alike = np.cos(angle * min(disagreement, NEAR_GUESSING * guessing))
+    vote = np.arccos(np.clip(np.cos(angle * error) / np.sqrt(alike), -1, 1)) / angle
+    return float(min(vote, 1))
 
 
 def _disagreement(z: np.ndarray) -> np.ndarray:

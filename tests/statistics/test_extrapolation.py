@@ -63,3 +63,11 @@ def test_the_vote_of_nearest_centres_errs_as_little_as_is_possible(n_inputs):
     least, error = norm.cdf(-1), norm.cdf(-1 / np.sqrt(1 + n_inputs / N))
     assert terms["error_bias"] == pytest.approx(least, abs=0.02)
     assert terms["error_net_variance"] == pytest.approx(error - least, rel=0.3)
+
+
+def test_no_vote_helps_where_the_labels_are_noise():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2 * N, 50)), rng.integers(2, size=2 * N)
+    terms = at_full_size(*replicates(nearest_centre, x, y, rng))
+    assert terms["error_bias"] == pytest.approx(0.5, abs=0.04)
+    assert terms["error_net_variance"] == pytest.approx(0, abs=0.02)
