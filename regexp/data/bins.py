@@ -1,5 +1,7 @@
 """The piecewise-linear encoding: a number also enters as one ramp for each of its quantile bins."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from regexp.data.moments import quantiles
@@ -18,17 +20,30 @@ def heights(bins: np.ndarray) -> np.ndarray:
     return bins[2]
 
 
-def fit_bins(z: np.ndarray, n_bins: int) -> np.ndarray:
-    """(4, columns × n_bins): the start, slope, height and mean of each ramp, column after column.
+def edges(z: np.ndarray, n_bins: int) -> list[np.ndarray]:
+    """Each column's distinct quantiles. Two values get no bin, which would only repeat them.
 
-    An empty bin's ramp is 0, and so are those of a column with two values, which they would only
-    repeat. The height gives a column's ramps about the variance of the column itself.
+    >>> [own.tolist() for own in edges(np.array([[0.0, 0], [0, 1], [0, 1], [1, 1], [2, 1]]), 4)]
+    [[0.0, 1.0, 2.0], [0.0]]
     """
-    edges = quantiles(z, np.linspace(0, 1, n_bins + 1)).T
-    starts, widths = edges[:, :-1], np.diff(edges)
-    n_inner = np.count_nonzero((z > edges[:, 0]) & (z < edges[:, -1]), axis=0, keepdims=True)
-    used = (widths > 0) & (n_inner.T > 0)
-    slopes, heights = 1 / np.where(used, widths, 1), np.where(used, np.sqrt(6 / n_bins), 0)
-    bins = np.stack([starts, slopes, heights, np.zeros_like(starts)]).reshape(4, -1)
-    bins[3] = ramps(z.repeat(n_bins, axis=1), bins).mean(0)
+    found = quantiles(z, np.linspace(0, 1, n_bins + 1))
+    has_inner = ((z > found[0]) & (z < found[-1])).any(0)
+    pairs = zip(found.T, has_inner, strict=True)
+    return [np.unique(own) if inner else own[:1] for own, inner in pairs]
+
+
+def fit_bins(z: np.ndarray, n_bins: int, counts: Sequence[int]) -> np.ndarray:
+    """(4, ramps): the start, slope, height and mean of each ramp, column after column.
+
+    Each column gets as many ramps as `counts` says: it merges bins beyond that, and a spare ramp is
+    0. The height gives a column's ramps about the variance of the column itself.
+    """
+    bins, start = np.zeros((4, sum(counts))), 0
+    for own, count in zip(edges(z, n_bins), counts, strict=True):
+        n_used = min(count, len(own) - 1)
+        kept = own[np.linspace(0, len(own) - 1, n_used + 1).round().astype(int)]
+        bins[:2, start : start + n_used] = kept[:-1], 1 / np.diff(kept)
+        bins[2, start : start + n_used] = np.sqrt(6 / n_bins)
+        start += count
+    bins[3] = ramps(z.repeat(counts, axis=1), bins).mean(0)
     return bins

@@ -7,18 +7,31 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from regexp.data import tails
-from regexp.data.bins import fit_bins, heights
+from regexp.data.bins import edges, fit_bins, heights
 from regexp.data.moments import SAMPLED_ROWS, input_moments, quantiles, target_moments
 from regexp.data.rows import Data, Rows
 from regexp.data.scaler import Scaler
 from regexp.data.tails import Tail
 
-__all__ = ["Scaler", "Scaling", "fit_scaler", "has_strays", "target_moments"]
+__all__ = ["Scaler", "Scaling", "binned", "fit_scaler", "has_strays", "target_moments"]
 
 # Values that would flatten the rest of their column are left out of its bulk. Under a fixed bound
 # they lie FAR_RANGES times the 5%-95% range outside that range. Under `auto`, which must also serve
 # a column that is nearly all one value, they lie FAR_DISTANCES typical distances from the median.
 FAR_RANGES, FAR_DISTANCES = 20, 40
+
+
+@dataclass(frozen=True)
+class Binning:
+    """`counts` are the ramps of each numeric column: fewer than `n_bins` where values are tied.
+
+    They are the same for all of a job's fits, which can then share a stack. With `only`, the ramps
+    replace their column.
+    """
+
+    n_bins: int
+    counts: tuple[int, ...]
+    only: bool
 
 
 @dataclass(frozen=True)
@@ -31,12 +44,11 @@ class Scaling:
     clip: float | Literal["auto", "strays"] | None = None
     log_target: bool = False
     pooled: bool = False
-    n_bins: int = 0
-    bins_only: bool = False
+    binning: Binning | None = None
 
     def n_inputs(self, data: Data) -> int:
         """How many inputs a network gets from this data, whichever rows it learns from."""
-        return data.x.shape[1] + self.n_bins * int(data.numeric.sum())
+        return data.x.shape[1] + (sum(self.binning.counts) if self.binning else 0)
 
 
 # A scaler is kept as long as its rows are.
@@ -51,8 +63,8 @@ def fit_scaler(rows: Rows, scaling: Scaling) -> Scaler:
 
 
 def _fit(rows: Rows, scaling: Scaling) -> Scaler:
-    if scaling.n_bins:
-        return _with_bins(rows, scaling)
+    if scaling.binning:
+        return _with_bins(rows, replace(scaling, binning=None), scaling.binning)
     sample = rows.thinned(SAMPLED_ROWS).x
     low, middle, high = quantiles(sample, (0.05, 0.5, 0.95))
     if isinstance(scaling.clip, str):
@@ -67,13 +79,22 @@ def _fit(rows: Rows, scaling: Scaling) -> Scaler:
     return replace(_standardizing(rows, scaling, *moments), bound=bound)
 
 
-def _with_bins(rows: Rows, scaling: Scaling) -> Scaler:
-    plain = fit_scaler(rows, replace(scaling, n_bins=0, bins_only=False))
-    numeric = np.flatnonzero(rows.data.numeric)
-    bins = fit_bins(plain.inputs(rows.thinned(SAMPLED_ROWS).x)[:, numeric], scaling.n_bins)
-    binned = numeric.repeat(scaling.n_bins)
-    replaced = np.unique(binned[heights(bins) > 0]) if scaling.bins_only else None
-    return replace(plain, binned=binned, bins=bins, replaced=replaced)
+def binned(scaling: Scaling, rows: Rows, n_bins: int, only: bool) -> Scaling:
+    """With as many ramps as these rows can fill."""
+    counts = tuple(len(own) - 1 for own in edges(_numbers(rows, scaling), n_bins))
+    return replace(scaling, binning=Binning(n_bins, counts, only))
+
+
+def _numbers(rows: Rows, plain: Scaling) -> np.ndarray:
+    """A sample of the numeric columns, standardized."""
+    return fit_scaler(rows, plain).inputs(rows.thinned(SAMPLED_ROWS).x)[:, rows.data.numeric]
+
+
+def _with_bins(rows: Rows, plain: Scaling, binning: Binning) -> Scaler:
+    bins = fit_bins(_numbers(rows, plain), binning.n_bins, binning.counts)
+    columns = np.flatnonzero(rows.data.numeric).repeat(binning.counts)
+    replaced = np.unique(columns[heights(bins) > 0]) if binning.only else None
+    return replace(fit_scaler(rows, plain), binned=columns, bins=bins, replaced=replaced)
 
 
 def has_strays(rows: Rows, log_target: bool) -> bool:

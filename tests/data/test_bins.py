@@ -58,3 +58,13 @@ def test_a_binned_model_is_saved_and_exported_and_its_inputs_are_the_tables(run,
 def test_a_prior_for_each_input_refuses_bins(run):
     with pytest.raises(UserError, match=r"prior\.groups=input.*model\.bins=4"):
         run("bayes prior.groups=input model.bins=4")
+
+
+def test_tied_values_get_no_empty_bins_and_a_refit_merges_those_of_new_values(run):
+    table = pd.DataFrame({"rooms": [1.0, 2, 3, 4] * 20, "y": [0.0, 3, 1, 2] * 20})
+    saved(pd.DataFrame({"rooms": [0.0, 9] * 10, "y": 0.0}), "test.csv")
+    words = "model=linear model.bins=50 penalty=none optimizer=lbfgs resample=none refit=true"
+    done = run(f"train {words} dataset={saved(table)} dataset.test=test.csv")
+    assert done.results["n_weights"][0] == 1 + 3
+    assert done.results["train_loss"][0] == pytest.approx(0, abs=1e-6)
+    assert abs(done.predict(pd.DataFrame({"rooms": [9]}))["prediction"][0]) < 1

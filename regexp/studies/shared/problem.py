@@ -10,7 +10,7 @@ import numpy as np
 from regexp.data import splits
 from regexp.data.randomness import stream
 from regexp.data.rows import Rows
-from regexp.data.scaling import Scaling, has_strays, target_moments
+from regexp.data.scaling import Scaling, binned, has_strays, target_moments
 from regexp.data.source import Source
 from regexp.data.synthetic import MAKERS
 from regexp.networks.architecture import Architecture
@@ -67,6 +67,7 @@ class Problem:
     # The factor on `steps=auto`, once a pilot has found the table nearly free of noise.
     lengthening: int = 1
     _recipes: dict[tuple[Job, int], Recipe] = field(default_factory=dict)
+    _scalings: dict[tuple[Scaling, Model], Scaling] = field(default_factory=dict)
     _stops: dict[tuple[Rows, float], tuple[Rows, Rows]] = field(default_factory=dict)
 
     @property
@@ -119,8 +120,12 @@ class Problem:
         dataset, model = job.dataset, job.model
         images = bool(model.target and (self.source.image_shape or model.name == "cnn"))
         clip = self.linear_scaling.clip if model.name == "linear" else dataset.clip
-        log_target = dataset.target_transform == "log"
-        return Scaling(clip, log_target, images, model.bins, model.bins_only)
+        plain = Scaling(clip, dataset.target_transform == "log", images)
+        if not (model.bins and self.train.data.numeric.any()):
+            return plain
+        if (plain, model) not in self._scalings:
+            self._scalings[plain, model] = binned(plain, self.train, model.bins, model.bins_only)
+        return self._scalings[plain, model]
 
     def architecture_of(self, job: Job) -> Architecture:
         data = self.train.data
