@@ -44,6 +44,7 @@ FAMILIES = (
     Family((64, 64), "silu"),
     Family(bins=8),
     Family(bins=8, length=SHORT, log_target=True),
+    Family((64, 64), bins=8),
     Family((64, 64), length=SHORT, strengths={"input_dropout": 0.15}),
     Family(bins=8, bins_only=True, length=SHORT),
     Family(bins=16, bins_only=True, strengths={"input_dropout": 0.15}),
