@@ -40,6 +40,7 @@ def chosen_row(protocol, name, split):
 def score(protocol, name, n_splits):
     rows = pd.DataFrame([chosen_row(protocol, name, split) for split in range(n_splits)])
     scores = {"RMSE": rows["holdout_rmse"], "log-likelihood": -rows["holdout_nll"].astype(float)}
+    scores["coverage"] = rows["coverage95"]
     parts = [f"{key} {v.mean():.3f} ± {v.sem():.3f}" for key, v in scores.items() if v.count()]
     print(f"{protocol:8}{name:18}{', '.join(parts)}", flush=True)
 

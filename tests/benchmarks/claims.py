@@ -43,22 +43,24 @@ def sparse():
 
 
 def choice():
-    """The holdout loss at the folds' choice, over the lowest on a fine path, for twenty draws."""
+    """The holdout loss at the folds' choice, over the lowest on a fine path, for sixty draws."""
     fine = np.geomspace(3e-4, 0.1, 26).round(6).tolist()
     for name in ("friedman1", "mixture"):
-        words = f"dataset={name} dataset.seed=range(20) resample=none"
+        words = f"dataset={name} dataset.seed=range(60) resample=none"
         chosen = run(f"cv {words}").results.query("is_chosen").set_index("job")["holdout_loss"]
         path = run(f"train {words} alpha={str(fine).replace(' ', '')}").results
         excess = chosen / path.groupby("job")["holdout_loss"].min() - 1
-        print(f"{name}: {excess.mean():.1%} ± {excess.sem():.1%} above the best", flush=True)
+        for own in (excess[:20], excess):
+            print(f"{name}, {len(own)} draws: {own.mean():.1%} ± {own.sem():.1%} above the best")
 
 
 def early_stopping():
     words = "model.hidden=[50] methods=[none,early_stopping] resample=none"
-    board = run(f"compare {words} dataset.seed=range(200,210)").table("leaderboard")
+    board = run(f"compare {words} dataset.seed=range(400,440)").table("leaderboard")
     losses = board.pivot(index="job", columns="method", values="holdout_loss")
     gains = 1 - losses["early_stopping"] / losses["none"]
-    print(f"early stopping beats none on {(gains > 0).sum()} of 10, by {gains.mean():.1%}")
+    for own in (gains[:10], gains):
+        print(f"early stopping beats none on {(own > 0).sum()} of {len(own)}, by {own.mean():.1%}")
 
 
 def intervals():
