@@ -6,6 +6,8 @@ import numpy as np
 LEVEL = 1e-3
 # The weight of the path's steepest stretch, beside 1 for those at the minimum.
 SLOPE_WEIGHT = 0.2
+# In the values' logarithm: how far a parabola listens, and how far from its bottom values go.
+BANDWIDTH, REACH = 0.55, 0.2
 
 
 def falling_edge(losses: np.ndarray) -> int:
@@ -47,3 +49,25 @@ def refined(values: np.ndarray, losses: np.ndarray, tolerance: float, n_new: int
         pieces[np.argmax(needs / pieces)] += 1
     inner = [logs[at] + widths[at] * np.arange(1, n) / n for at, n in enumerate(pieces)]
     return np.exp(np.concatenate(inner))
+
+
+def around_bottom(values: np.ndarray, losses: np.ndarray, n_new: int) -> np.ndarray:
+    """Values near the bottom of a local parabola; none if the path has no bottom inside it.
+
+    Training adds noise to each loss, so the lowest one is often not where the curve is lowest.
+    """
+    usable = np.isfinite(losses) & (losses > 0)
+    logs, heights = np.log(values[usable]), np.log(losses[usable])
+    if len(logs) < 3:
+        return np.empty(0)
+    bottom = logs[heights.argmin()]
+    for _ in range(2):
+        offsets = logs - bottom
+        weights = np.exp(-np.square(offsets / BANDWIDTH) / 4)
+        powers = np.vander(offsets, 3) * weights[:, None]
+        (bend, slope, _), *_ = np.linalg.lstsq(powers, heights * weights)
+        if bend < LEVEL:
+            return np.empty(0)
+        bottom += np.clip(-slope / (2 * bend), -BANDWIDTH, BANDWIDTH)
+    new = bottom + REACH * np.linspace(-1, 1, n_new + 2)[1:-1]
+    return np.exp(new[(logs[0] < new) & (new < logs[-1])])

@@ -41,6 +41,19 @@ def test_refining_gives_as_many_new_values_as_asked_between_the_old(seed):
     assert len(set(new) - set(values)) == n_new and values[0] < new.min() <= new.max() < values[-1]
 
 
+def test_new_values_go_to_the_bottom_of_a_valley_and_not_to_its_luckiest_point():
+    values = np.exp(np.linspace(-2, 2, 17))
+    losses = np.exp(0.05 * np.log(values) ** 2)
+    losses[10] *= 0.98
+    assert losses.argmin() == 10
+    assert abs(np.log(paths.around_bottom(values, losses, 5)).mean()) < np.log(values[10]) / 2
+
+
+@pytest.mark.parametrize("losses", [[1, 1, 1, 1], [1, 2, 4, 8], [np.nan, 1, 0, np.nan]])
+def test_a_path_without_a_valley_has_no_bottom(losses):
+    assert not len(paths.around_bottom(np.array([1.0, 2, 4, 8]), np.array(losses), 5))
+
+
 @pytest.mark.parametrize("command", ["cv penalty=none", "compare methods=[input_dropout]"])
 def test_a_grid_of_noise_grows_while_the_loss_falls_at_its_edge(run, command):
     name = saved(linear_table(50, 30, noise=20))

@@ -13,7 +13,7 @@ from regexp.studies.shared.grids import Grid
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.trial import Trial, cross_validate_, train_
 
-N_FIRST_ALPHAS, N_FINER_LENGTHS = 5, 3
+N_FIRST_ALPHAS, MOST_AT_BOTTOM, N_FINER_LENGTHS = 5, 8, 3
 MAX_EXTENSIONS = 7
 # Points go where the loss is within about this many standard errors of its minimum.
 NEAR = 0.3
@@ -65,13 +65,27 @@ def tune(problem: Problem, grid: Grid) -> Study[list[Trial]]:
         _extend_(search)
         if not (yield from search.try_new_()):
             break
-    for share in (0.5, 1) if finds_alpha else ():
-        _refine_(search, "alpha", round(share * (n_points - len(search.grid.values["alpha"]))))
-        yield from search.try_new_()
+    if finds_alpha:
+        yield from _fill_in_(search, n_points)
     if "steps" in grid.automatic:
         _refine_(search, "steps", N_FINER_LENGTHS)
         yield from search.try_new_()
     return [search.tried[setting] for setting in search.grid.settings()]
+
+
+def _fill_in_(search: Search, n_points: int) -> Study[None]:
+    """Half of the points that are left show the valley, and the next ones go to its bottom."""
+
+    def n_left() -> int:
+        return n_points - len(search.grid.values["alpha"])
+
+    _refine_(search, "alpha", round(n_left() / 2))
+    yield from search.try_new_()
+    near = paths.around_bottom(*search.profile("alpha"), np.clip(n_left(), 0, MOST_AT_BOTTOM))
+    search.add_("alpha", [defaults.rounded(alpha) for alpha in near])
+    yield from search.try_new_()
+    _refine_(search, "alpha", n_left())
+    yield from search.try_new_()
 
 
 def _extend_(search: Search) -> None:
