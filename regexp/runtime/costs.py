@@ -29,6 +29,8 @@ def step_seconds(fit: Fit) -> float:
     """One step of one network."""
     shape, word = fit.architecture, fit.recipe.weight_dtype.itemsize / 4
     per_weight = 8e-9 if fit.recipe.optimizer.name == "lbfgs" else 4e-10
+    if fit.recipe.penalty.name == "group_lasso":
+        per_weight += 4e-9
     per_product, per_unit = (5e-11, 2e-10) if _compiles(fit) else (1e-10, 3e-9)
     per_row = per_product * shape.n_products + per_unit * shape.n_units
     return word * (fit.width * per_row + per_weight * shape.n_parameters)
