@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from regexp.training.fit import Fit
 from regexp.training.lbfgs import MEMORY
+from regexp.training.strengths import ON_BATCH
 
 # Seconds of Python in a step: through autograd, for a line search, and for a hook that uses torch.
 AUTOGRAD_STEP, SEARCH_STEP, HOOK_STEP = 600e-6, 50e-6, 30e-6
@@ -33,6 +34,8 @@ def step_seconds(fit: Fit) -> float:
         per_weight += 4e-9
     per_product, per_unit = (5e-11, 2e-10) if _compiles(fit) else (1e-10, 3e-9)
     per_row = per_product * shape.n_products + per_unit * shape.n_units
+    if any(getattr(fit.strengths, name) for name in ON_BATCH):
+        per_row += 3e-9 * shape.n_inputs
     return word * (fit.width * per_row + per_weight * shape.n_parameters)
 
 
