@@ -134,7 +134,7 @@ def _knee(path: Sequence[Candidate]) -> float:
 
 def _near(family: Setting, alpha: float) -> Setting:
     """At the strength of this L2 penalty."""
-    factor = families.L1_FACTOR if family.job.penalty.name == "l1" else 1
+    factor = families.L2_FACTORS[family.job.penalty.name]
     return family.moved(alpha=defaults.rounded(alpha / factor))
 
 

@@ -11,8 +11,8 @@ from regexp.studies.compare import methods
 from regexp.studies.shared.problem import Problem, Setting
 from regexp.studies.shared.requirements import obstacle
 
-# An L1 penalty does about as much as an L2 penalty with this many times its α.
-L1_FACTOR = 4
+# Each penalty does about as much as an L2 penalty with this many times its α.
+L2_FACTORS = {"l2": 1, "l1": 4, "group_lasso": 3}
 # What a short run leaves of the automatic steps. Many bins are learned fast, and then overfit.
 SHORT = 0.2
 # The numeric columns share one bin for every few rows, within these limits and this memory.
@@ -42,18 +42,20 @@ FAMILIES = (
     Family(bins=16, bins_only=True, length=SHORT, log_target=True),
     Family(bins=200, bins_only=True),
     Family((64, 64), "silu"),
+    Family(bins=16, bins_only=True, penalty="group_lasso", strengths={"input_dropout": 0.1}),
     Family(bins=8),
     Family(bins=8, length=SHORT, log_target=True),
     Family((64, 64), bins=8),
     Family((64, 64), length=SHORT, strengths={"input_dropout": 0.15}),
     Family(bins=8, bins_only=True, length=SHORT),
-    Family(bins=16, bins_only=True, strengths={"input_dropout": 0.15}),
+    Family(bins=16, bins_only=True, penalty="l1", strengths={"input_dropout": 0.1}),
     Family(bins=8, length=SHORT, strengths={"mixup": 0.6}),
     Family(bins=8, length=SHORT, penalty="l1"),
     Family(log_target=True),
     Family((64, 64), strengths={"dropout": 0.15}),
     Family(bins=8, length=SHORT, strengths={"input_noise": 0.3}),
     Family(penalty="l1"),
+    Family(bins=16, bins_only=True, strengths={"input_dropout": 0.15}),
     Family(activation="tanh"),
     Family((64, 64), bins=64, bins_only=True, strengths={"dropout": 0.15}),
 )
