@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-ROWS_PER_KNOT, MOST_KNOTS = 150, 8
-TAIL = 0.025
+ROWS_A_PIECE, MOST_PIECES = 150, 8
+# The sizes are fitted to lots of neighbouring predictions. Each knot also gets a few rows' worth of
+# the mean size around it, so that one far prediction cannot set its own interval.
+MOST_LOTS, PRIOR_ROWS, N_UPDATES = 400, 1, 20
+TAIL, LEAST_ERROR = 0.025, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +54,27 @@ def fit_band(
 def _one_output(
     predicted: np.ndarray, residuals: np.ndarray, weights: np.ndarray, n_rows: int
 ) -> np.ndarray:
-    lots = np.array_split(np.argsort(predicted), np.clip(n_rows // ROWS_PER_KNOT, 1, MOST_KNOTS))
-    knots = np.array([predicted[lot].mean() for lot in lots])
-    sizes = np.array([np.abs(residuals[lot]).mean() for lot in lots])
-    sizes = np.maximum(sizes, 0.1 * sizes.mean() + np.finfo(float).tiny)
+    n_pieces = np.clip(n_rows // ROWS_A_PIECE, 1, MOST_PIECES)
+    knots = np.unique(np.quantile(predicted, np.linspace(0, 1, n_pieces + 1)))
+    errors = np.abs(residuals)
+    errors = np.maximum(errors, LEAST_ERROR * errors.mean() + np.finfo(float).tiny ** 0.25)
+    sizes = _sizes(knots, predicted, errors, n_rows)
     scaled = residuals / np.interp(predicted, knots, sizes)
     level = min((1 - TAIL) * (n_rows + 1) / n_rows, 1)
     ends = np.quantile(scaled, [1 - level, level], weights=weights, method="inverted_cdf")
     return np.vstack([knots, np.outer(ends, sizes)])
+
+
+def _sizes(knots: np.ndarray, predicted: np.ndarray, errors: np.ndarray, n_rows: int) -> np.ndarray:
+    """At the knots, the broken line under which the errors are likeliest, as exponential draws."""
+    order, n_lots = np.argsort(predicted), min(MOST_LOTS, len(errors))
+    lots = np.arange(len(errors)) * n_lots // len(errors)
+    places, errors = (np.bincount(lots, v[order]) / np.bincount(lots) for v in (predicted, errors))
+    hats = np.array([np.interp(places, knots, own) for own in np.eye(len(knots))])
+    rows = hats * n_rows / n_lots + np.finfo(float).eps
+    sizes = around = rows @ errors / rows.sum(1)
+    for _ in range(N_UPDATES):
+        line = sizes @ hats
+        upward = rows @ (errors / line**2) + PRIOR_ROWS * around / sizes**2
+        sizes = sizes * np.sqrt(upward / (rows @ (1 / line) + PRIOR_ROWS / sizes))
+    return sizes

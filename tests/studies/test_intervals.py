@@ -43,3 +43,19 @@ def test_on_normal_residuals_the_ends_are_the_normal_quantiles():
     y = predicted + 3 * rng.normal(size=predicted.shape)
     ends = fit_band(predicted, y, np.ones(len(y)), len(y)).around(np.array([[0.5]]))
     assert_allclose(ends.ravel(), [0.5 - 3 * 1.96, 0.5 + 3 * 1.96], rtol=0.03)
+
+
+@pytest.mark.parametrize("n_rows", [100, 300, 3000])
+def test_errors_in_proportion_to_a_skewed_target_are_covered_at_its_top_too(n_rows):
+    def drawn(rng, n):
+        predicted = rng.lognormal(size=(n, 1))
+        return predicted, predicted * rng.lognormal(sigma=0.3, size=(n, 1))
+
+    top, negative = [], []
+    for rng in map(np.random.default_rng, range(20)):
+        band = fit_band(*drawn(rng, n_rows), np.ones(n_rows), n_rows)
+        predicted, y = drawn(rng, 5000)
+        lower, upper = band.around(predicted)
+        top.append(((lower <= y) & (y <= upper))[predicted > np.quantile(predicted, 0.9)].mean())
+        negative.append(np.mean(lower < 0))
+    assert np.mean(top) > 0.88 and np.mean(negative) < 0.15
