@@ -101,6 +101,9 @@ def test_a_holdout_below_zero_stops_neither_the_logarithm_nor_the_refit(run):
     done = run(f"{BEST_FIT} steps=100 refit=true {files}")
     assert done.table("blend")["description"].str.contains("logarithm").any()
     assert set(done.results["status"]) == {"ok"}
+    module, described = done.to_module(), done.table("blend")["description"]
+    saved_logs = [part.log_target for part in getattr(module, "parts", [module])]
+    assert saved_logs == described.str.contains("logarithm").tolist()
     assert np.isfinite(done.predict(test)["prediction"]).all()
 
 

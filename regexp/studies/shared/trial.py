@@ -109,6 +109,9 @@ def fitted(
     keep: bool = False,
 ) -> Study[Outcome]:
     if not trial.parts:
+        # A search chose the logarithm on the training rows, and a refit's holdout may go lower.
+        if trial.setting.job.dataset.target_transform and rows.y.min() <= 0:
+            rows = rows.take(rows.y.min(1) > 0)
         fits = problem.fits(trial.setting, rows, scored, seed, keep)
         return outcome_of(fits, (yield fits))
     found = yield from together(
@@ -172,13 +175,5 @@ def record_(problem: Problem, trial: Trial, fits: Sequence[Fit], results: Sequen
 def refit(problem: Problem, trial: Trial) -> Study[AnyPredictor | None]:
     """The setting trained again on every row, the holdout's included; None if that diverges."""
     everything = problem.train.data.all_rows()
-    if trial.parts and everything.y.min() <= 0:
-        trial = replace(trial, parts=tuple(_without_logarithm(part) for part in trial.parts))
     found = yield from fitted(problem, trial, everything, everything.take(slice(0)), (FINAL,), True)
     return None if found.diverged else found.predictor
-
-
-def _without_logarithm(part: Part) -> Part:
-    job = part.setting.job
-    dataset = job.dataset.model_copy(update={"target_transform": None})
-    return Part(replace(part.setting, job=job.model_copy(update={"dataset": dataset})), part.share)
