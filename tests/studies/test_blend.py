@@ -77,6 +77,15 @@ def test_the_search_finds_bins_for_steps_and_holds_what_the_user_set(run):
     assert blend.method == "blend" and blend.holdout_loss < none.holdout_loss / 1.5
 
 
+def test_the_search_holds_the_network_of_an_experiment_in_hydras_form(run, tmp_path):
+    lines = "# @package _global_", "methods: [blend]", "model: {hidden: [8], activation: gelu}"
+    (tmp_path / "mine.yaml").write_text("\n".join(lines))
+    done = run(f"compare experiment=mine.yaml steps=20 resample=none dataset={saved(houses())}")
+    tried = done.results.query("method == 'candidate'")
+    assert set(tried["model.hidden"]) == {"[8]"} and set(tried["model.activation"]) == {"gelu"}
+    assert tried["model.bins"].nunique() > 1
+
+
 def products(n_rows, seed):
     rng = np.random.default_rng(seed)
     x = rng.uniform(-1, 1, size=(n_rows, 8))

@@ -83,11 +83,15 @@ def _version(problem: Problem, family: Family) -> Job:
 
 def _model(problem: Problem, family: Family) -> Model:
     job, wanted = problem.job, vars(family) | {"bins": min(family.bins, _most_bins(problem.train))}
-    free = keys.option("model", job.model.name).keys() & SEARCHED
-    model = job.model.model_copy(
-        update={name: wanted[name] for name in free if f"model.{name}" not in job.overrides}
-    )
+    model = job.model.model_copy(update={name: wanted[name] for name in _free_keys(job)})
     return model if model.bins else model.model_copy(update={"bins_only": False})
+
+
+def _free_keys(job: Job) -> list[str]:
+    """An experiment in Hydra's form types no keys, so a changed value counts as set too."""
+    shipped, own = keys.option("model", job.model.name), job.model.model_dump(mode="json")
+    untouched = [name for name in SEARCHED if name in shipped and own[name] == shipped[name]]
+    return [name for name in untouched if f"model.{name}" not in job.overrides]
 
 
 def _most_bins(rows: Rows) -> int:
