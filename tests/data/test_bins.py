@@ -52,7 +52,7 @@ def test_a_binned_model_is_saved_and_exported_and_its_inputs_are_the_tables(run,
     assert_allclose(outputs[:, 0], stored["prediction"], rtol=1e-5)
     n_encoded = len(done.table("inputs"))
     assert n_encoded == done.encode(rows).shape[1]
-    assert done.results["n_weights"][0] == 8 * (n_encoded + 2 * 5) + 8
+    assert done.results["n_weights"][0] == 8 * (n_encoded + 2 * 5 - 2 * alone) + 8
 
 
 def test_a_prior_for_each_input_refuses_bins(run):
@@ -68,3 +68,9 @@ def test_tied_values_get_no_empty_bins_and_a_refit_merges_those_of_new_values(ru
     assert done.results["n_weights"][0] == 1 + 3
     assert done.results["train_loss"][0] == pytest.approx(0, abs=1e-6)
     assert abs(done.predict(pd.DataFrame({"rooms": [9]}))["prediction"][0]) < 1
+
+
+def test_the_inputs_that_bins_replace_have_no_weights_to_count(run):
+    words = "train model=linear model.bins=4 model.bins_only=true penalty=none resample=none"
+    row = run(f"{words} steps=20").results.iloc[0]
+    assert (row["n_weights"], row["sparsity"]) == (10 * 4, 0)

@@ -53,6 +53,8 @@ def inputs(problem: Problem, trial: Trial) -> pd.DataFrame | None:
     if predictor is None or trial.diverged or predictor.model.target:
         return None
     first = predictor.architecture.split(torch.tensor(predictor.theta))[0].double().numpy()
+    if predictor.scaler.replaced is not None:
+        first[..., predictor.scaler.replaced] = 0
     norms = np.sqrt(np.bincount(predictor.scaler.sources, np.square(first).sum(1).mean(0)))
     features = problem.source.table.schema.features
     one_slope = first.shape[1] == 1 and not predictor.model.bins

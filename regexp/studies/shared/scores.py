@@ -92,7 +92,10 @@ def holdout_columns(problem: Problem, outputs: np.ndarray) -> Row:
 
 
 def weight_columns(network: Predictor) -> Row:
-    weights = network.theta[:, network.architecture.mask("weight").numpy()].astype(float)
+    counted = network.architecture.mask("weight").clone()
+    if network.scaler.replaced is not None:  # These inputs are always 0.
+        network.architecture.split(counted[None])[0][..., network.scaler.replaced] = False
+    weights = network.theta[:, counted.numpy()].astype(float)
     return {
         "n_weights": weights.shape[1],
         "sparsity": np.mean(weights == 0),
