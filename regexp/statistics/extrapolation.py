@@ -48,8 +48,7 @@ def at_full_size(
     # This table's model is luckier or less lucky than the average one, as its copies' models are.
     luck = partial_losses[: len(holdout.copies)].std(ddof=1)
     expected_se = np.hypot(design.se(losses.mean(0) - noise), luck)
-    # The variance is a part of the expected loss, of which this table's fits are only one draw.
-    terms = _terms(max(expected, variance), expected_se, variance, variance_se)
+    terms = _terms(expected, expected_se, variance, variance_se)
     terms |= {"variance_seed": seed, "variance_data": variance - seed}
     if holdout.y.ndim == 1:
         terms |= zero_one_at_full_size(holdout, probes)
@@ -93,21 +92,23 @@ def doubled(quarter: Terms, half: Terms, whole: Terms) -> Terms:
     gain = last * np.clip(last / earlier if earlier > 0 else 1, *NEXT_GAIN)
     left = np.clip(whole["variance"] / half["variance"], LEAST_LEFT, 1) if half["variance"] else 1
     variance = float(whole["variance"] * left)
-    expected = float(
-        max(whole["expected_loss"] - gain, LEAST_LEFT * whole["expected_loss"], variance)
-    )
+    expected = float(max(whole["expected_loss"] - gain, LEAST_LEFT * whole["expected_loss"]))
     variance_se = np.hypot(left * whole["variance_se"], (whole["variance"] - variance) / 2)
     expected_se = np.hypot(whole["expected_loss_se"], (whole["expected_loss"] - expected) / 2)
     return _terms(expected, expected_se, variance, variance_se)
 
 
 def _terms(expected: float, expected_se: float, variance: float, variance_se: float) -> Terms:
-    """The bias is what the variance leaves of the expected loss, and has the errors of both."""
+    """The bias is what the variance leaves of the expected loss, and has the errors of both.
+
+    This table's fit is one draw, and a lucky one's loss is below the variance. That hides the bias.
+    """
+    shows = variance <= expected
     return Terms(
         expected_loss=expected,
         variance=variance,
-        bias2_plus_noise=expected - variance,
+        bias2_plus_noise=expected - variance if shows else np.nan,
         variance_se=float(variance_se),
-        bias2_se=float(np.hypot(expected_se, variance_se)),
+        bias2_se=float(np.hypot(expected_se, variance_se)) if shows else np.nan,
         expected_loss_se=float(expected_se),
     )

@@ -75,8 +75,13 @@ def test_doubling_continues_a_variance_that_falls_as_one_over_the_rows():
     assert (found["variance"], found["bias2_plus_noise"]) == pytest.approx((0.3, 3))
 
 
-def test_one_wild_target_leaves_no_variance_above_the_expected_loss(run):
-    table = houses(200)
-    table.loc[[5, 6], "price"] = 1e7
-    row = run(f"train steps=500 alpha=1e-6 dataset={saved(table)} baselines=[]").results.iloc[0]
-    assert 0 <= row["variance_seed"] <= row["variance"] <= row["expected_loss"]
+def test_a_variance_above_the_measured_loss_leaves_that_loss_and_no_bias(run, cli):
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    name = saved(pd.DataFrame(x).add_prefix("x").assign(y=np.exp(1.5 * x[:, 0])))
+    words = f"train model.hidden=[16] steps=200 alpha=0.001 dataset={name} baselines=[]"
+    results = run(f"{words} -m holdout.seed=range(6)").results
+    assert_allclose(results["expected_loss"], results["holdout_loss"], rtol=1)
+    lucky = results["variance"] > results["expected_loss"]
+    assert 0 < lucky.sum() < 6 and results["bias2_plus_noise"].isna().equals(lucky)
+    printed = cli(f"{words} holdout.seed={lucky.argmax()}")[1]
+    assert "its bias cannot be estimated" in " ".join(printed.split())

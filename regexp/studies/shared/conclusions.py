@@ -40,7 +40,8 @@ class Conclusions:
 
 def bias_column(rows: pd.DataFrame) -> str:
     """bias² itself where the truth is known for every row that has a decomposition."""
-    return "bias2" if rows["bias2"].count() == rows["variance"].count() else "bias2_plus_noise"
+    n_known = rows["bias2_plus_noise"].count()
+    return "bias2" if rows["bias2"].count() == n_known > 0 else "bias2_plus_noise"
 
 
 def bias_name(column: str) -> str:
@@ -91,8 +92,7 @@ def trade_off(job: JobResults) -> Iterator[str]:
     weak, strong = path.iloc[0], path.iloc[-1] if job.chosen is None else job.chosen
     if abs(strong["variance"] - weak["variance"]) > NOTABLE * weak["variance"]:
         bias = bias_column(path)
-        yield (
-            f"From {setting(weak, keys)} to {number(strong[keys[0]])}, variance "
-            f"{change(weak['variance'], strong['variance'])} and {bias_name(bias)} "
-            f"{change(weak[bias], strong[bias])}."
-        )
+        changes = [f"variance {change(weak['variance'], strong['variance'])}"]
+        if pd.notna(weak[bias]) and pd.notna(strong[bias]):
+            changes.append(f"{bias_name(bias)} {change(weak[bias], strong[bias])}")
+        yield f"From {setting(weak, keys)} to {number(strong[keys[0]])}, {' and '.join(changes)}."

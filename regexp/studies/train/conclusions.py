@@ -12,6 +12,9 @@ def answer(job: JobResults) -> Iterator[str]:
     yield from trade_off(job)
     if (row := job.chosen) is None or not row["expected_loss"] > 0:
         return
+    if pd.isna(row["bias2_plus_noise"]):
+        yield "Resamples vary by more than this model errs, so its bias cannot be estimated."
+        return
     parts = {"variance": "variance", "bias2": "bias²", "noise": "noise"}
     if pd.isna(row["bias2"]):
         parts = {"variance": "variance", "bias2_plus_noise": "bias² and noise"}
