@@ -92,6 +92,8 @@ def doubled(quarter: Terms, half: Terms, whole: Terms) -> Terms:
     gain = last * np.clip(last / earlier if earlier > 0 else 1, *NEXT_GAIN)
     left = np.clip(whole["variance"] / half["variance"], LEAST_LEFT, 1) if half["variance"] else 1
     variance = float(whole["variance"] * left)
+    # One lucky or unlucky fit can hide the last gain. The variance that goes is gained anyway.
+    gain = max(gain, whole["variance"] - variance)
     expected = float(max(whole["expected_loss"] - gain, LEAST_LEFT * whole["expected_loss"]))
     variance_se = np.hypot(left * whole["variance_se"], (whole["variance"] - variance) / 2)
     expected_se = np.hypot(whole["expected_loss_se"], (whole["expected_loss"] - expected) / 2)

@@ -11,6 +11,8 @@ from regexp.wording import setting
 
 # A smaller share of the error is not worth the trouble.
 SLIGHT = 0.01
+# A loss whose standard error is a larger share of it shows no trend.
+ROUGH = 0.5
 
 
 def sentences(job: JobResults, row: pd.Series) -> Iterator[str]:
@@ -33,11 +35,13 @@ def _error_name(row: pd.Series) -> str:
 def _more_rows(job: JobResults, row: pd.Series) -> Iterator[str]:
     if (curve := job.merged.about("learning_curve", row)).empty:
         return
-    losses = curve.set_index("n_rows")["expected_loss"]
-    now, doubled = losses.reindex([row["n_train"], 2 * row["n_train"]])
+    ends = curve.set_index("n_rows").reindex([row["n_train"], 2 * row["n_train"]])
+    now, doubled = ends["expected_loss"]
     if not (now > 0 and doubled >= 0):
         return
-    if (gain := _gain(row, now, doubled)) < SLIGHT:
+    if ends["expected_loss_se"].iloc[0] > ROUGH * now:
+        yield "The learning curve is too rough to say what twice the rows would do."
+    elif (gain := _gain(row, now, doubled)) < SLIGHT:
         yield "By the learning curve, twice the rows would hardly help."
     else:
         yield (

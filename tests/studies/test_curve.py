@@ -75,6 +75,13 @@ def test_doubling_continues_a_variance_that_falls_as_one_over_the_rows():
     assert (found["variance"], found["bias2_plus_noise"]) == pytest.approx((0.3, 3))
 
 
+def test_doubling_gains_the_fall_in_variance_after_an_unlucky_fit():
+    errors = {"variance_se": 0, "expected_loss_se": 0}
+    pairs = (5.4, 2.4), (4.2, 1.2), (4.5, 0.6)
+    found = doubled(*(Terms(expected_loss=loss, variance=v, **errors) for loss, v in pairs))
+    assert found["expected_loss"] == pytest.approx(4.2)
+
+
 def test_a_variance_above_the_measured_loss_leaves_that_loss_and_no_bias(run, cli):
     x = np.random.default_rng(0).normal(size=(200, 3))
     name = saved(pd.DataFrame(x).add_prefix("x").assign(y=np.exp(1.5 * x[:, 0])))

@@ -13,12 +13,15 @@ def test_gains_are_shares_of_the_typical_error(run):
     merged = Merged([done])
     curve, n_train = merged.table("learning_curve"), done.results["n_train"][0]
     curve["expected_loss"] = np.where(curve["n_rows"] > n_train, 64.0, 100.0)
+    curve["expected_loss_se"] = 10.0
     merged.results[["expected_loss", "variance_seed"]] = 100.0, 19.0
     merged.results["cv_loss"] = [25.0, 100.0]
     text = " ".join(sentences(merged, None))
     assert "twice the rows would cut the typical error by about 20%" in text
     assert "An ensemble would cut the typical error by at most 10%" in text
     assert "A weaker penalty may help: the grid's last step still gained 50%" in text
+    curve["expected_loss_se"] = 80.0
+    assert "too rough to say what twice the rows would do" in " ".join(sentences(merged, None))
 
 
 def test_fewer_steps_and_a_tighter_bound_are_stronger(said):
