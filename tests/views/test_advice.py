@@ -41,5 +41,8 @@ def test_cv_points_to_the_search_only_when_the_trees_are_ahead(cli):
     out = cli(f"{words} dataset={stairs} dataset.target=y")[1]
     command = re.search(r"^  regexp (.*)", out, re.MULTILINE)[1]
     assert command == f"compare experiment=best_fit dataset={stairs} dataset.target=y"
+    assert "The trees are ahead" in out
+    unscored = cli(f"{words} dataset={stairs} dataset.target=y holdout.fraction=0")[1]
+    assert "The trees may be ahead" in unscored
     plane = saved(pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": x.sum(1)}))
     assert "best_fit" not in cli(f"{words} dataset={plane} steps=500")[1]

@@ -49,7 +49,8 @@ def advice(job: JobResults) -> Iterator[str]:
     score = "holdout_loss" if job.chosen["n_holdout"] else "cv_loss"
     if not (trees[score] < job.chosen[score]).any():
         return
-    text = "The trees are ahead. To search for a better network"
+    is_clear = job.chosen["n_holdout"] and (trees["diff_low"] > 0).any()
+    text = f"The trees {'are' if is_clear else 'may be'} ahead. To search for a better network"
     if any(word.startswith("dataset") for word in _data_words(job)):
         yield with_command(text, f"{SEARCH} {command_text(_data_words(job))}")
     else:
