@@ -36,6 +36,8 @@ class Terms(TypedDict, total=False):
     variance_seed: float
     error_bias: float
     error_net_variance: float
+    error_bias_se: float
+    error_net_variance_se: float
 
 
 def convex_part(y: np.ndarray) -> Convex:

@@ -16,22 +16,33 @@ from regexp.statistics.replicates import FIRST_ORDER, Probes, Replicates, ratio
 MEMORIZED_WEIGHT, MOST = 1 / 3, 1.5
 # Near guessing the formula is 0/0, so the disagreement is held to this share of a guess's error.
 NEAR_GUESSING = 0.8
+# The net variance's relative error, and the least share of the error rate's that it inherits.
+RELATIVE_ERROR, LEAST_SHARE = 0.3, 0.1
 
 
 def zero_one_at_full_size(holdout: Replicates, probes: Probes) -> Terms:
     """The two terms add up to the error rate of the fits on all rows."""
     design = holdout.design
-    error, partial_error = (
-        float(design.mean(predicted_classes(z) != holdout.y).mean())
-        for z in (holdout.whole, holdout.partial)
-    )
+    wrong = (predicted_classes(holdout.whole) != holdout.y).mean((0, 1))
+    partial_errors = design.mean(predicted_classes(holdout.partial) != holdout.y).mean(1)
+    error, partial_error = float(design.mean(wrong)), partial_errors.mean()
     between = sum(
         ratio(design.mean(_disagreement(z)).mean(), partial_error) ** 2
         for z in (holdout.copies, holdout.by_division)
     )
     squared = min(FIRST_ORDER * between + MEMORIZED_WEIGHT * _moved_over_wrong(probes) ** 2, MOST)
     bias = vote_error(error, error * np.sqrt(squared), max(2, holdout.whole.shape[-1]))
-    return Terms(error_bias=bias, error_net_variance=error - bias)
+    # The rows, this table's luck, and one row's worth: a holdout with no error proves little.
+    luck = partial_errors[: len(holdout.copies)].std(ddof=1)
+    parts = design.se(wrong), luck, 1 / design.n_clusters
+    error_se, net = np.linalg.norm(parts), error - bias
+    net_se = np.hypot(RELATIVE_ERROR * net, max(ratio(abs(net), error), LEAST_SHARE) * error_se)
+    return Terms(
+        error_bias=bias,
+        error_net_variance=net,
+        error_bias_se=float(np.hypot(error_se, RELATIVE_ERROR * net)),
+        error_net_variance_se=float(net_se),
+    )
 
 
 def vote_error(error: float, disagreement: float, n_classes: int) -> float:

@@ -19,7 +19,12 @@ import regexp
 
 SIZES, N_TEST = (200, 600), 2000
 FEWEST_SAMPLES, MOST_A_CUTTING = 90, 15
-ERRORS = {"variance": "variance_se", "bias2_plus_noise": "bias2_se"}
+ERRORS = {
+    "variance": "variance_se",
+    "bias2_plus_noise": "bias2_se",
+    "error_bias": "error_bias_se",
+    "error_net_variance": "error_net_variance_se",
+}
 QUIET = {"baselines": [], "report": False}
 
 
@@ -104,16 +109,20 @@ def report(runs):
         truth = runs[f"true_{term}"]
         ratios = by_case(runs, runs[term] / truth)
         print(f"\n{term}, reported over true", ratios.unstack().round(2), summary(ratios), sep="\n")
-        if error := ERRORS.get(term):
-            covered = abs(runs[term] - truth) <= 2 * runs[error]
-            print(f"within two standard errors in {covered.mean():.0%} of {len(runs)} runs")
     found, truth = (by_case(runs, runs[f"{own}error_net_variance"]) for own in ("", "true_"))
     both = pd.DataFrame({"reported": found, "true": truth}).unstack().round(4)
     # The truth can be 0 or below, where a ratio says nothing.
     large = truth >= 0.01
     print("\nerror_net_variance", both.to_string(), sep="\n")
     print(f"where it is 0.01 or more: {summary((found / truth)[large])}")
-    print(f"elsewhere off by at most {abs(found - truth)[~large].max():.4f}")
+    print(f"elsewhere off by at most {abs(found - truth)[~large].max():.4f}\n")
+    for term, error in ERRORS.items():
+        own = runs.dropna(subset=f"true_{term}")
+        covered = abs(own[term] - own[f"true_{term}"]) <= 2 * own[error]
+        print(
+            f"{term}: within two standard errors in {covered.mean():.0%} of {len(own)} runs; "
+            f"empty, and so not within them, in {own[term].isna().mean():.1%}"
+        )
 
 
 def main():
