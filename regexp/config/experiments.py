@@ -57,7 +57,7 @@ def _register(name: str, path: Path, command: str, config_dir: str | None) -> Ex
         if content.pop("command", command) != command:
             raise UserError(f"experiment={name} is for regexp {loaded.command}, not {command}.")
         content, settings = _for_hydra(name, content, config_dir)
-    ConfigStore.instance().store(option, content, "experiment", package="_global_")
+    ConfigStore.instance().store(option, content, "experiment", package="_global_", replace=True)
     return Experiment(option, settings)
 
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import CachingConfigRepository
 from hydra._internal.defaults_list import create_defaults_list
@@ -32,7 +31,6 @@ class Loader(ConfigLoaderImpl):
     """Hydra's loader, on the shipped configs and the user's folder of them."""
 
     def __init__(self, config_path: str | None, config_dir: str | None) -> None:
-        version.setbase("1.3")
         setup_globals()
         path = create_config_search_path(config_path or str(keys.CONFIGS))
         if config_dir:
@@ -79,7 +77,6 @@ def run_hydra(
     command: str, flags: Namespace, words: Sequence[str], task: Callable[[DictConfig], Any]
 ) -> None:
     """Hand a command line to Hydra itself: for --cfg, tab completion and the launchers."""
-    version.setbase("1.3")
     flags = Namespace(**vars(flags) | {"overrides": list(words)})
     before = os.environ.get(FULL_ERROR)
     os.environ[FULL_ERROR] = "1"  # Hydra then raises its errors, and leaves their wording to us.
