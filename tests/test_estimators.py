@@ -58,7 +58,7 @@ def test_a_linear_classifier_is_logistic_regression_in_the_users_labels():
     rows = make_rows(n_classes=3)
     y = np.array(["b", "10", "9"])[rows.y]
     ours = Classifier("train", alpha=0.1, **EXACT).fit(rows.x, y)
-    peer = LogisticRegression(C=1 / (0.1 * len(y)), tol=1e-9).fit(rows.x, y)
+    peer = LogisticRegression(alpha=0.1 * len(y), tol=1e-9).fit(rows.x, y)
     assert_array_equal(ours.classes_, peer.classes_)
     assert_allclose(ours.predict_proba(rows.x), peer.predict_proba(rows.x), atol=1e-4)
     assert_array_equal(ours.predict(rows.x), peer.predict(rows.x))

@@ -189,7 +189,7 @@ def sample(groups: Sequence[Sequence[Chain]], device: str, tick: Tick) -> list[S
             for at, (own, misfit) in enumerate(zip(*(p.cpu().numpy() for p in point), strict=True)):
                 density = joints[at].log_density(own, misfit, scales[at])
                 made = Draw(chains[at].first_draw + draw, own.copy(), scales[at], density)
-                records[at].add_(made, sampler.acceptance[at], sampler.divergent[at])
+                records[at].add_(made, sampler.acceptance[at], bool(sampler.divergent[at]))
         tick((n_warmup + draw + 1) / (n_warmup + settings.draws))
     ends = zip(records, stiffness.cpu().numpy(), sampler.log_step, strict=True)
     return [record.result(*tuning) for record, *tuning in ends]

@@ -89,7 +89,7 @@ def decompose(
         means = design.mean(by_set)
         return _others(means.reshape(-1, 2).mean(1) if paired else means)
 
-    columns = {
+    columns: dict[str, np.ndarray | float] = {
         "expected_loss": design.mean(expected),
         "variance": design.mean(variance),
         "bias2_plus_noise": design.mean(expected - variance),
@@ -135,7 +135,7 @@ def _between_pairs(means: np.ndarray, phi: Convex) -> tuple[np.ndarray, np.ndarr
     return within.mean(0), _others(within) if len(within) > 1 else None
 
 
-def _se(left_out: np.ndarray, by_row: np.ndarray, design: Design) -> np.ndarray:
+def _se(left_out: np.ndarray, by_row: np.ndarray, design: Design) -> float:
     """The replicates' error and the holdout rows' error together."""
     return np.sqrt(jackknife_variance(left_out) + design.se(by_row) ** 2)
 

@@ -96,7 +96,7 @@ class Stepper:
 
     def narrowed(self, kept: np.ndarray) -> "Stepper":
         """The same state for some of the networks. kept: (groups, members) positions."""
-        nets = kept.ravel()
+        nets = kept.ravel().tolist()
         narrow = Stepper([self.fits[at] for at in nets], len(kept), self.networks.weights[nets])
         for mine, theirs in zip(self._state(), narrow._state(), strict=True):
             theirs.copy_(mine[nets])

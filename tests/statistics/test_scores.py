@@ -59,7 +59,7 @@ def test_the_one_standard_error_rule_takes_alpha_first_and_never_a_gap():
     ("memory", "offset", "n"), [(0, 0, 200), (0.9, 0, 301), (0.5, 1, 100), (-0.4, 0, 200)]
 )
 def test_rhat_and_ess_are_arvizs(rng, memory, offset, n):
-    import arviz
+    from arviz_stats.base import array_stats as arviz
     from scipy.signal import lfilter
 
     draws = (

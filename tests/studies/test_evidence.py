@@ -53,7 +53,9 @@ def test_the_scores_and_tables_for_classes_are_scikit_learns(run, classes):
 def test_calibration_is_scikit_learns_curve(run):
     done = run(f"train {QUICK} dataset=mixture resample=none")
     stored = done.table("predictions")
-    observed, predicted = calibration_curve(stored["observed"], stored["p_1"], n_bins=10)
+    observed, predicted = calibration_curve(
+        stored["observed"], stored["p_1"], n_bins=10, strategy="uniform"
+    )
     found = done.table("calibration")
     assert_allclose(found[["observed", "predicted"]].T, [observed, predicted])
     assert found["n"].sum() == len(stored)

@@ -31,7 +31,7 @@ def test_decay_differs_from_l2_under_adam():
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_l2_on_classes_is_logistic_regression(n_classes, optimizer):
     rows = make_rows(n_classes=n_classes)
-    peer = LogisticRegression(C=1 / (60 * 0.07), tol=1e-12, max_iter=5000).fit(rows.x, rows.y)
+    peer = LogisticRegression(alpha=60 * 0.07, tol=1e-12, max_iter=5000).fit(rows.x, rows.y)
     assert_allclose(
         trained(rows, "l2", optimizer, alpha=0.07)["theta"][: peer.coef_.size],
         peer.coef_.ravel(),
@@ -82,7 +82,7 @@ def test_layer_scale_multiplies_alpha_and_bias_reaches_the_intercept():
     assert_allclose(scaled["theta"][:5], ridge(ROWS, 0.5), atol=1e-8)
     rows = make_rows(n_classes=2, seed=4)
     x = np.column_stack([rows.x, np.ones(60)])
-    peer = LogisticRegression(C=1 / (60 * 0.3), fit_intercept=False, tol=1e-12).fit(x, rows.y)
+    peer = LogisticRegression(alpha=60 * 0.3, fit_intercept=False, tol=1e-12).fit(x, rows.y)
     assert_allclose(
         trained(rows, Penalty(name="l2", bias=True), LBFGS, alpha=0.3)["theta"],
         peer.coef_[0],
