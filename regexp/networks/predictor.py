@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -19,7 +19,6 @@ from regexp.settings import Model
 from regexp.statistics.losses import average
 
 PIECE_CELLS = 2**19
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,7 @@ class Predictor:
         size = max(1, PIECE_CELLS // max(self.scaler.n_inputs, n_values))
         return [x[start : start + size] for start in range(0, max(len(x), 1), size)]
 
-    def by_pieces(self, function: Callable[[np.ndarray], T], x: np.ndarray) -> list[T]:
+    def by_pieces[T](self, function: Callable[[np.ndarray], T], x: np.ndarray) -> list[T]:
         """The function of each piece, on as many threads as torch may use."""
         pieces = self.pieces(x)
         if len(pieces) == 1 or torch.get_num_threads() == 1 or not self.architecture.layers:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from math import ceil
-from typing import Any, TypeVar
+from typing import Any
 
 from regexp.runtime.costs import Seconds, data_bytes, stack_seconds, step_bytes
 from regexp.runtime.work import Machine, Stack, Tick, pack
@@ -13,13 +13,12 @@ from regexp.training.fit import Fit
 from regexp.training.loop import compile_for, train
 from regexp.training.strengths import ON_BATCH
 
-T = TypeVar("T")
 # What a stack's step may touch, and what its copies of the data may take, in bytes.
 WORKING_SET = {"cpu": 8 * 2**20, "cuda": 2**31}
 DATA_BYTES = 2**28
 
 
-def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def group_by[T](items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     """The items that share a key, in order of first appearance."""
     by_key = defaultdict(list)
     for item in items:
@@ -27,7 +26,7 @@ def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     return list(by_key.values())
 
 
-def cut(items: Sequence[T], n_parts: int) -> list[Sequence[T]]:
+def cut[T](items: Sequence[T], n_parts: int) -> list[Sequence[T]]:
     """Consecutive parts whose lengths differ by one at most.
 
     >>> cut([1, 2, 3, 4, 5], 2)
@@ -54,7 +53,7 @@ def _group_key(fit: Fit) -> Hashable:
     return fit.train, fit.stop, fit.predict, fit.seed, *on_batch
 
 
-def _divide(
+def _divide[T](
     groups: Sequence[Sequence[T]], fit: Fit, machine: Machine
 ) -> list[Sequence[Sequence[T]]]:
     """Cut a rectangle of fits like `fit` along both axes, the way that finishes soonest."""
@@ -84,7 +83,7 @@ def _divide(
     ]
 
 
-def stacks(
+def stacks[T](
     families: Iterable[list[list[T]]],
     fit_of: Callable[[T], Fit],
     run: Callable[[Sequence[Sequence[T]], str, Tick], Sequence[Any]],

@@ -4,15 +4,13 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
 from regexp.runtime.packing import group_by
 from regexp.runtime.work import Failure, Machine, Stack, Store, Study, pack
 from regexp.runtime.workers import OUT_OF_MEMORY, one_thread, run_stacks
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -24,7 +22,7 @@ class Runner:
     report: Callable[[float, float], None] = lambda done, planned: None
     planned: float = 0
 
-    def finish(self, study: Study[T]) -> T:
+    def finish[T](self, study: Study[T]) -> T:
         results: Any = None
         with one_thread():
             while True:

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
-T = TypeVar("T")
-U = TypeVar("U")
 Arrays = Mapping[str, np.ndarray]
 Tick = Callable[[float], None]
 # Yields a round of members, such as fits, and receives their results in the same order.
-Study = Generator[Sequence[Any], Sequence[Any], T]
+type Study[T] = Generator[Sequence[Any], Sequence[Any], T]
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ def pack(first: Any, members: Sequence[Any], machine: Machine) -> list[Stack]:
     raise TypeError(f"no way to stack a {type(first).__name__}")
 
 
-def together(studies: Sequence[Study[T]]) -> Study[list[T]]:
+def together[T](studies: Sequence[Study[T]]) -> Study[list[T]]:
     """Run studies side by side, each round of theirs fused into one."""
     values: dict[int, T] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(studies)))
@@ -79,7 +77,7 @@ def together(studies: Sequence[Study[T]]) -> Study[list[T]]:
         answers = {at: [next(results) for _ in members] for at, members in rounds.items()}
 
 
-def alongside(first: Study[T], second: Study[U]) -> Study[tuple[T, U]]:
+def alongside[T, U](first: Study[T], second: Study[U]) -> Study[tuple[T, U]]:
     """`together`, for two studies of different kinds."""
     studies: list[Study[Any]] = [first, second]
     one, other = yield from together(studies)
