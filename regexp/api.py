@@ -54,7 +54,7 @@ class Run(StoredRun):
         except UserError:  # The notebook then shows the repr, which names the damage.
             return None
 
-    def _model(self, model: str | None) -> tuple["AnyPredictor", tables.Schema]:
+    def _model(self, model: str | None) -> tuple[AnyPredictor, tables.Schema]:
         from regexp.saved_models import restore
 
         model = model or self.chosen_id()
@@ -96,7 +96,7 @@ class Run(StoredRun):
             columns["prediction"] = _thresholded(columns, schema, threshold)
         return columns.set_axis(frame.index)
 
-    def to_module(self, model: str | None = None) -> "nn.Module":
+    def to_module(self, model: str | None = None) -> nn.Module:
         """A torch module from encoded inputs to predictions in the target's units, or logits."""
         return self._model(model)[0].to_module()
 

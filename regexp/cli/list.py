@@ -58,7 +58,7 @@ def _print(lines: Sequence[Line]) -> None:
     rows = [[plain(cell) for cell in line] for line in (Line._fields, *lines)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(set_cell_size, row, widths)).rstrip())
+        print("  ".join(map(set_cell_size, row, widths, strict=True)).rstrip())
 
 
 def _started(manifest: Manifest) -> datetime:
@@ -81,7 +81,7 @@ def _line(path: Path, manifest: Manifest) -> Line:
     return Line(when, status, data, best, near(path), _command(manifest))
 
 
-def _best(results: "pd.DataFrame") -> str:
+def _best(results: pd.DataFrame) -> str:
     """The lowest cv_loss, or where no folds were used, the lowest holdout_loss."""
     from regexp.wording import number
 

@@ -81,7 +81,7 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _print_table(table: "pd.DataFrame", form: str | None) -> None:
+def _print_table(table: pd.DataFrame, form: str | None) -> None:
     from regexp.results.tables import to_csv
     from regexp.views.formats import FORMATS, page_of
     from regexp.views.terminal import print_table
@@ -92,7 +92,7 @@ def _print_table(table: "pd.DataFrame", form: str | None) -> None:
         write_data(to_csv(table) if form == "csv" else FORMATS[form](page_of(table)))
 
 
-def _print_comparison(compared: "Comparison", query: "Query", form: str | None) -> None:
+def _print_comparison(compared: Comparison, query: Query, form: str | None) -> None:
     from regexp.views.across import verdict
     from regexp.views.formats import FORMATS
     from regexp.views.published import published
@@ -108,7 +108,7 @@ def _print_comparison(compared: "Comparison", query: "Query", form: str | None) 
         print_sentences(verdict(compared))
 
 
-def _report(merged: "Merged", compared: "Comparison | None", flags: Namespace) -> None:
+def _report(merged: Merged, compared: Comparison | None, flags: Namespace) -> None:
     from regexp.results.places import report_folder
     from regexp.views.report.page import PAGE, write_report
     from regexp.wording import near

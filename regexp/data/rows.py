@@ -55,7 +55,7 @@ class Data:
     def checksum(self) -> str:
         return digest(self.x, self.y, self.numeric, self.weights, self.units)
 
-    def all_rows(self) -> "Rows":
+    def all_rows(self) -> Rows:
         return Rows(self, np.arange(len(self.x)))
 
 
@@ -102,16 +102,16 @@ class Rows:
     def truth(self) -> np.ndarray | None:
         return None if self.data.truth is None else self.data.truth[self.index]
 
-    def take(self, selection: np.ndarray | slice) -> "Rows":
+    def take(self, selection: np.ndarray | slice) -> Rows:
         return Rows(self.data, self.index[selection])
 
-    def thinned(self, most: int) -> "Rows":
+    def thinned(self, most: int) -> Rows:
         """At most `most` of the rows, evenly spaced."""
         if len(self) <= most:
             return self
         return self.take(np.linspace(0, len(self) - 1, most).astype(int))
 
-    def pieces(self, width: int = 0) -> Iterator["Rows"]:
+    def pieces(self, width: int = 0) -> Iterator[Rows]:
         """The rows in order, about a million cells at a time, so that copies stay small.
 
         `width` is the number of columns that they will grow to.

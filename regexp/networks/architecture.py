@@ -55,7 +55,7 @@ class Architecture(ABC):
         """A new torch module whose tensors are named as the blocks are."""
 
     @abstractmethod
-    def stack(self, theta: Tensor, n_groups: int, dtype: torch.dtype) -> "Networks":
+    def stack(self, theta: Tensor, n_groups: int, dtype: torch.dtype) -> Networks:
         """Networks holding a copy of `theta`, whose products are taken in `dtype`."""
 
     def compiles(self, device: str, dtype: torch.dtype) -> bool:

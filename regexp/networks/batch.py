@@ -33,7 +33,7 @@ class Batch(NamedTuple):
     rows: Tensor
     noise_offsets: Tensor
 
-    def of_groups(self, groups: np.ndarray) -> "Batch":
+    def of_groups(self, groups: np.ndarray) -> Batch:
         return Batch(self.table, self.rows[groups], self.noise_offsets[groups])
 
     def take(self, column: Tensor) -> Tensor:
@@ -45,7 +45,7 @@ class Batch(NamedTuple):
         x, y, row_weights, loss = self.table
         return Table(self.take(x), self.take(y), self.take(row_weights), loss)
 
-    def holding(self, gathered: Table) -> "Batch":
+    def holding(self, gathered: Table) -> Batch:
         """The batch with other contents, shaped as `gathered` gives them."""
         x, y, row_weights, loss = gathered
         table = Table(x.flatten(0, 1), y.flatten(0, 1), row_weights.flatten(0, 1), loss)

@@ -61,7 +61,7 @@ class Chain:
     first_draw: int = 0
     tuning: Tuning | None = None
 
-    def continued(self, sampled: Sampled) -> "Chain":
+    def continued(self, sampled: Sampled) -> Chain:
         """As many draws again, from where this chain ended.
 
         The scales may have drifted since warm-up, so the steps are corrected once, between rounds.

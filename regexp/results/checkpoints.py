@@ -29,7 +29,7 @@ class Checkpoints:
     def load(self, key: str) -> list[dict[str, np.ndarray]] | None:
         try:
             arrays = load_file(self.folder / f"{key}.safetensors")
-        except (FileNotFoundError, SafetensorError):  # A power cut may have left it short.
+        except FileNotFoundError, SafetensorError:  # A power cut may have left it short.
             return None
         results: dict[int, dict[str, np.ndarray]] = {}
         for place, array in arrays.items():

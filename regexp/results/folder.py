@@ -70,7 +70,7 @@ class RunFolder:
         self._unwritten: dict[int, JobRecord] = {}
         self._started = time.perf_counter() - manifest["seconds"]
 
-    def __enter__(self) -> "RunFolder":
+    def __enter__(self) -> RunFolder:
         if self.complete:
             return self
         for stale in self.path.rglob(f".*{atomic.PARTIAL}"):

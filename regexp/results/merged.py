@@ -91,7 +91,7 @@ class Merged:
         return [rows for _, rows in table.groupby(self.job_keys, sort=False)]
 
     @cached_property
-    def jobs(self) -> list["JobResults"]:
+    def jobs(self) -> list[JobResults]:
         """The jobs that have a result."""
         parts = self.by_job(self.results)
         return [JobResults(self, rows) for rows in parts if rows["status"].eq("ok").any()]

@@ -173,7 +173,7 @@ def _on_one_device(
 
 def run_stacks(
     stacks: Sequence[Stack], machine: Machine, report: Callable[[float], None]
-) -> Generator[tuple[Stack, Outcome], None, None]:
+) -> Generator[tuple[Stack, Outcome]]:
     """Each stack with its outcome, as it ends. `report` hears the cost of the work done so far."""
     has_gpu = machine.device != "cpu"
     on_gpu = [stack for stack in stacks if has_gpu and stack.uses_device]

@@ -65,7 +65,7 @@ class Planned:
         parts = [settings, self.problem.train.key, repr(table.schema), *code]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
-    def renumbered(self, number: int) -> "Planned":
+    def renumbered(self, number: int) -> Planned:
         if number == self.problem.number:
             return self
         return replace(self, problem=replace(self.problem, number=number))

@@ -94,7 +94,7 @@ class Stepper:
             theta = regularizer.result(theta)
         return theta
 
-    def narrowed(self, kept: np.ndarray) -> "Stepper":
+    def narrowed(self, kept: np.ndarray) -> Stepper:
         """The same state for some of the networks. kept: (groups, members) positions."""
         nets = kept.ravel().tolist()
         narrow = Stepper([self.fits[at] for at in nets], len(kept), self.networks.weights[nets])

@@ -64,8 +64,8 @@ def _block_lines(columns: Sequence[Column], bold: Sequence[bool]) -> Iterator[Te
     numeric = [all(NUMBER.fullmatch(text) for text in cells if text) for _, *cells in columns]
 
     def lines(cells: Sequence[str], style: str) -> Iterator[Text]:
-        for parts in zip_longest(*map(_folded, cells, widths), fillvalue=""):
-            yield Text(GAP.join(map(_padded, parts, widths, numeric)).rstrip(), style)
+        for parts in zip_longest(*map(_folded, cells, widths, strict=True), fillvalue=""):
+            yield Text(GAP.join(map(_padded, parts, widths, numeric, strict=True)).rstrip(), style)
 
     headings, *rows = zip(*columns, strict=True)
     yield from lines(headings, "bold")

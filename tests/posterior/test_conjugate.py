@@ -69,7 +69,7 @@ def test_the_gibbs_steps_match_quadrature_over_both_scales(name):
 def test_a_continued_chain_keeps_its_tuning_and_its_target(name):
     settings = Posterior(name=name, draws=150, warmup=80, moves=6, keep=150)
     chains = [Chain(make_fit(ROWS, seed=seed), FIXED, settings) for seed in range(8)]
-    later = compute(*map(Chain.continued, chains, compute(*chains)))
+    later = compute(*map(Chain.continued, chains, compute(*chains), strict=True))
     assert list(later[0]["draw"]) == list(range(150, 300))
     acceptance = np.mean([chain["acceptance"] for chain in later])
     assert acceptance == pytest.approx(SAMPLERS[name].target, abs=0.05)

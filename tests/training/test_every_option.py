@@ -26,7 +26,7 @@ def test_a_seed_repeats_and_a_network_trains_the_same_alone_as_in_a_stack(option
     stack = [*(with_strengths(fit, **stronger) for fit in own), *own]
     together = outputs(stack)
     assert all(np.isfinite(values).all() for values in together)
-    assert all(map(np.array_equal, together, outputs(stack)))
+    assert all(map(np.array_equal, together, outputs(stack), strict=True))
     for at in (0, -1, len(own) + 1):
         assert_allclose(outputs([stack[at]])[0], together[at], rtol=0, atol=1e-9)
     assert not np.array_equal(outputs([replace(own[0], seed=(99,))])[0], together[len(own)])

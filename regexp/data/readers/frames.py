@@ -54,7 +54,7 @@ def _column(series: pd.Series) -> pa.ChunkedArray:
             column = column.cast(column.type.value_type)
         if not isinstance(column.type, pa.BaseExtensionType):
             return _plain(column)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         pass  # mixed types, lists and records are written out, as periods and intervals are
     return written(series.astype(object).where(series.notna(), None))
 

@@ -16,7 +16,7 @@ CACHE_LINE = 64
 class Index:
     """A whole number that is known only when the kernel runs: a register plus a constant."""
 
-    code: "Code"
+    code: Code
     register: str
     constant: int = 0
 
@@ -25,13 +25,13 @@ class Index:
             return self.register
         return self.code.pure(f"add i64 {self.register}, {self.constant}")
 
-    def __add__(self, other: "Whole") -> "Index":
+    def __add__(self, other: Whole) -> Index:
         if isinstance(other, int):
             return Index(self.code, self.register, self.constant + other)
         total = self.code.pure(f"add i64 {self.register}, {other.register}")
         return Index(self.code, total, self.constant + other.constant)
 
-    def __mul__(self, other: "Whole") -> "Index":
+    def __mul__(self, other: Whole) -> Index:
         if isinstance(other, Index):
             return Index(self.code, self.code.pure(f"mul i64 {self}, {other}"))
         product = self.code.pure(f"mul i64 {self.register}, {other}")
@@ -39,13 +39,13 @@ class Index:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __sub__(self, other: "Whole") -> "Index":
+    def __sub__(self, other: Whole) -> Index:
         return self + other * -1
 
-    def at_most(self, limit: "Whole") -> "Index":
+    def at_most(self, limit: Whole) -> Index:
         return Index(self.code, self.code.pure(f"call i64 @llvm.smin.i64(i64 {self}, i64 {limit})"))
 
-    def rounded_up(self, power_of_two: int) -> "Index":
+    def rounded_up(self, power_of_two: int) -> Index:
         rounded = self.code.pure(f"and i64 {self + (power_of_two - 1)}, {-power_of_two}")
         return Index(self.code, rounded)
 

@@ -31,7 +31,7 @@ class Matrix:
         return lambda row: self[row, at]
 
     @property
-    def transposed(self) -> "Matrix":
+    def transposed(self) -> Matrix:
         return Matrix(self.start, self.column_stride, self.row_stride)
 
 

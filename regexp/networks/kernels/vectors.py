@@ -29,19 +29,19 @@ class Vector:
     def __str__(self) -> str:
         return f"{self.code.vector} {self.register}"
 
-    def _like(self, other: "Vector | float") -> "Vector":
+    def _like(self, other: Vector | float) -> Vector:
         return other if isinstance(other, Vector) else constant(self.code, other)
 
-    def _new(self, instruction: str) -> "Vector":
+    def _new(self, instruction: str) -> Vector:
         return Vector(self.code, self.code.pure(instruction))
 
-    def _apply(self, operation: str, other: "Vector | float") -> "Vector":
+    def _apply(self, operation: str, other: Vector | float) -> Vector:
         return self._new(f"{operation} {self}, {self._like(other).register}")
 
-    def _reflect(self, operation: str, other: float) -> "Vector":
+    def _reflect(self, operation: str, other: float) -> Vector:
         return self._like(other)._apply(operation, self)
 
-    def _call(self, intrinsic: str) -> "Vector":
+    def _call(self, intrinsic: str) -> Vector:
         kind = f"v{self.code.lanes}f{8 * self.code.dtype.itemsize}"
         return self._new(f"call {self.code.vector} @llvm.{intrinsic}.{kind}({self})")
 
@@ -59,10 +59,10 @@ class Vector:
     sqrt = partialmethod(_call, "sqrt")
     abs = partialmethod(_call, "fabs")
 
-    def __neg__(self) -> "Vector":
+    def __neg__(self) -> Vector:
         return self._new(f"fneg {self}")
 
-    def _combine(self, operation: str, other: "Vector | str") -> "Vector":
+    def _combine(self, operation: str, other: Vector | str) -> Vector:
         operand = other.register if isinstance(other, Vector) else other
         return self._new(f"{operation} <{self.code.lanes} x i1> {self.register}, {operand}")
 
@@ -78,23 +78,23 @@ class Vector:
     def __bool__(self) -> bool:
         raise TypeError("a vector has no value until its kernel runs")
 
-    def where(self, condition: "Vector", other: "Vector | float") -> "Vector":
+    def where(self, condition: Vector, other: Vector | float) -> Vector:
         test = f"<{self.code.lanes} x i1> {condition.register}"
         return self._new(f"select {test}, {self}, {self._like(other)}")
 
-    def clamp(self, min: "Vector | float | None" = None, max: Values = None) -> "Vector":
+    def clamp(self, min: Vector | float | None = None, max: Values = None) -> Vector:
         """NaN stays NaN."""
         value = self if min is None else self._like(min).where(self < min, self)
         return value if max is None else self._like(max).where(value > max, value)
 
-    def sign(self) -> "Vector":
+    def sign(self) -> Vector:
         return self._like(1).where(self > 0, self._like(-1).where(self < 0, 0))
 
-    def shuffle(self, other: "Vector", lanes: Iterable[int]) -> "Vector":
+    def shuffle(self, other: Vector, lanes: Iterable[int]) -> Vector:
         """The named lanes of the two vectors, laid end to end."""
         return self._new(f"shufflevector {self}, {other}, {_lanes(lanes)}")
 
-    def _on_bits(self, operation: str, operand: int) -> "Vector":
+    def _on_bits(self, operation: str, operand: int) -> Vector:
         word = f"i{8 * self.code.dtype.itemsize}"
         words = f"<{self.code.lanes} x {word}>"
         bits = self.code.pure(f"bitcast {self} to {words}")
@@ -105,7 +105,7 @@ class Vector:
     def _format(self) -> np.finfo:
         return np.finfo(np.float32 if self.code.dtype == torch.float32 else np.float64)
 
-    def _exp_as_ratio(self) -> tuple["Vector", "Vector"]:
+    def _exp_as_ratio(self) -> tuple[Vector, Vector]:
         """eˣ = 2ⁿ·eʳ with |r| ≤ ½ ln 2, and eʳ = (even + odd)/(even − odd), Padé's approximant."""
         digits, bias = self._format.nmant, self._format.maxexp - 1
         x = self.clamp(-0.68 * bias, 0.68 * bias)
@@ -118,22 +118,22 @@ class Vector:
         even, odd = _polynomial(r * r, terms[::2]), r * _polynomial(r * r, terms[1::2])
         return rounded._on_bits("shl", digits) * (even + odd), even - odd
 
-    def exp(self) -> "Vector":
+    def exp(self) -> Vector:
         above, below = self._exp_as_ratio()
         return above / below
 
-    def sigmoid(self) -> "Vector":
+    def sigmoid(self) -> Vector:
         above, below = self._exp_as_ratio()
         return above / (above + below)
 
-    def tanh(self) -> "Vector":
+    def tanh(self) -> Vector:
         if self.code.dtype == torch.float32:
             x, (odd, even) = self.clamp(-TANH_END, TANH_END), _tanh_terms()
             return x * _polynomial(x * x, odd) / _polynomial(x * x, even)
         above, below = (self + self)._exp_as_ratio()
         return (above - below) / (above + below)
 
-    def log(self) -> "Vector":
+    def log(self) -> Vector:
         """For x ≥ 1: x = 2ⁿ·m with m from 1 to 2, and ln(m/√2) = 2 artanh s, by its series."""
         digits, bias = self._format.nmant, self._format.maxexp - 1
         exponent = self._on_bits("lshr", digits)._on_bits("or", (bias + digits) << digits)
@@ -142,7 +142,7 @@ class Vector:
         series = _polynomial(s * s, [2 / (2 * k + 1) for k in range(digits // 5 + 1)])
         return (exponent - (2**digits + bias) + 0.5) * math.log(2) + s * series
 
-    def erf(self) -> "Vector":
+    def erf(self) -> Vector:
         x = self.abs().clamp(max=6)
         terms = _erfc_terms(8 if self.code.dtype == torch.float32 else 20)
         size = 1 - (-x * x).exp() * _polynomial(9 / (x + 3) - 2, terms)
@@ -203,7 +203,7 @@ class Pointer:
     def __init__(self, code: Code, register: str, dtype: torch.dtype | None = None) -> None:
         self.code, self.register, self.dtype = code, register, dtype or code.dtype
 
-    def __add__(self, offset: Whole) -> "Pointer":
+    def __add__(self, offset: Whole) -> Pointer:
         parts = [offset] if isinstance(offset, int) else [offset.register, offset.constant]
         address = self.register
         for part in filter(None, parts):

@@ -29,7 +29,7 @@ class Grid:
         found = [Setting(self.job, method=self.method).moved(**point) for point in points]
         return sorted(found, key=lambda setting: setting.order)
 
-    def with_values(self, axis: str, values: Sequence[float]) -> "Grid":
+    def with_values(self, axis: str, values: Sequence[float]) -> Grid:
         return replace(self, values={**self.values, axis: tuple(sorted(set(values)))})
 
 

@@ -45,7 +45,7 @@ class Setting:
     def value(self, axis: str) -> float:
         return self.steps if axis == "steps" else getattr(self.strengths, axis)
 
-    def moved(self, **values: float) -> "Setting":
+    def moved(self, **values: float) -> Setting:
         """With other values along some axes."""
         steps = int(values.pop("steps", self.steps))
         return replace(self, strengths=replace(self.strengths, **values), steps=steps)

@@ -23,7 +23,7 @@ CLEARLY = 1.05
 @dataclass(frozen=True)
 class Lesson:
     text: str
-    plot: "Plot"
+    plot: Plot
 
 
 def of(merged: Merged) -> Lesson | None:
