@@ -120,8 +120,9 @@ def _confusion(confusion: pd.DataFrame) -> Figure:
     figure, (axes,) = labelled_panels(1, rows, width=max(0.8, len(labels) / 7), title_room=0.3)
     edges = np.arange(len(labels) + 1) - 0.5
     axes.pcolormesh(edges, edges, shares.fillna(0), cmap="Blues", vmin=0, vmax=1.6)
-    for down, across in np.argwhere(counts.to_numpy() > 0).tolist():
-        axes.text(across, down, f"{counts.iloc[down, across]:,.0f}", ha="center", va="center")
+    cells = counts.to_numpy()
+    for down, across in np.argwhere(cells > 0).tolist():
+        axes.text(across, down, f"{cells[down, across]:,.0f}", ha="center", va="center")
     letters = int(40 / min(len(labels), 6))
     axes.set_xticks(range(len(labels)), [shortened(name, letters) for name in names])
     axes.set(xlabel="predicted", ylabel="observed (recall)")
