@@ -1,6 +1,6 @@
 """Finding rows that are copies of each other, which a random split must keep together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -30,11 +30,20 @@ def number_copies(inputs: Sequence[np.ndarray]) -> np.ndarray | None:
     n_rows, n_distinct = len(units), units.max() + 1
     if n_distinct == n_rows or n_distinct < min(FEWEST_DISTINCT, n_rows / 2):
         return None
-    rng = stream((), "copies")
-    by_chance = n_rows - len(pd.unique(_hashes(each[rng.permutation(n_rows)] for each in inputs)))
+    by_chance = n_rows - count_distinct(shuffled(inputs))
     # Shuffling a lone column changes nothing. Coarse, it has many rows for each value.
     coarse = n_rows > 3 * n_distinct if len(inputs) == 1 else by_chance >= (n_rows - n_distinct) / 2
     return None if coarse else _without_common_values(units)
+
+
+def shuffled(columns: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Each on its own, so that only chance makes two rows equal."""
+    rng = stream((), "copies")
+    return (each[rng.permutation(len(each))] for each in columns)
+
+
+def count_distinct(columns: Iterable[np.ndarray]) -> int:
+    return len(pd.unique(_hashes(columns)))
 
 
 def _without_common_values(units: np.ndarray) -> np.ndarray:
