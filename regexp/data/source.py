@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from regexp.data import splits
+from regexp.data import splits, tallies
 from regexp.data.columns.identifiers import is_whole
 from regexp.data.copies import copy_units, number_copies, repeated
 from regexp.data.images import Shape, array_table, load_digits, load_images
@@ -130,12 +130,20 @@ def _load(origin: Origin, dataset: Dataset, reading: Reading) -> Loaded:
         return Loaded(_table_data(table), lambda _: table, shape)
     encoder = Encoder(origin, reading)
     draft, timed = encoder.draft, reading.split_kind == "time"
-    units = _units(
-        draft.kept(draft.split_key), timed, lambda: number_copies(encoder.plain_inputs())
-    )
+    split_key, weights = draft.kept(draft.split_key), draft.kept(draft.weights)
     y, n_classes = draft.target.y[draft.rows], len(draft.target.classes)
-    outline = _outline(y, n_classes, draft.kept(draft.weights), units)
-    return Loaded(replace(outline, timed=timed), encoder.fit)
+    if reading.split_kind == "random" and weights is not None and tallies.are_counts(weights):
+        columns = [*encoder.plain_inputs(), *y.reshape(len(y), -1).T]
+        if tallies.is_tally(columns, weights):
+            return _unfolded(encoder, y, tallies.unfolding(weights))
+    units = _units(split_key, timed, lambda: number_copies(encoder.plain_inputs()))
+    return Loaded(replace(_outline(y, n_classes, weights, units), timed=timed), encoder.fit)
+
+
+def _unfolded(encoder: Encoder, y: np.ndarray, unfolding: tallies.Unfolding) -> Loaded:
+    origins, weights, lots = unfolding
+    outline = _outline(y[origins], len(encoder.draft.target.classes), weights, lots)
+    return Loaded(outline, lambda train: unfolding.applied(encoder.fit(np.unique(origins[train]))))
 
 
 def _outline(
