@@ -64,11 +64,11 @@ def early_stopping():
 
 
 def intervals():
-    """The share of a large holdout inside the intervals of `cv`, over three splits."""
+    """The share of a large holdout inside the intervals of `cv`, over ten splits."""
     tables = {name: [f"dataset={data_folder() / 'uci' / name}.csv"] for name in UCI}
     for name, words in (tables | {"ames": wild("AmesHousing.txt")}).items():
-        more = "-m holdout.fraction=0.4 holdout.seed=0,1,2 cv.points=8 resample=none baselines=[]"
-        results = regexp.run("cv", [*words, *more.split(), "report=false"]).results
+        more = "-m holdout.fraction=0.4 holdout.seed=range(10) cv.points=8 resample=none"
+        results = regexp.run("cv", [*words, *more.split(), "baselines=[]", "report=false"]).results
         print(f"{name}: {results.query('is_chosen')['coverage95'].mean():.1%}", flush=True)
 
 
