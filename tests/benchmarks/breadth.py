@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from measuring import REGEXP, command_cost, seconds
 from pyarrow import csv
+from reference import data_folder
 
 MODULE = """
 from torch import nn
@@ -63,6 +64,13 @@ def features(flags):
         taken, peak = command_cost([*REGEXP, command, *words])
         inside = seconds(partial(regexp.run, command, words))
         print(f"{feature:52}{taken:5.1f} s {peak:9.0f} {inside:9.1f} s", flush=True)
+
+
+def best_fit(flags):
+    for table in ("concrete", data_folder() / "uci" / "power-plant.csv"):
+        words = "compare", "experiment=best_fit", f"dataset={table}", f"device={flags.device}"
+        taken, peak = command_cost([*REGEXP, *words])
+        print(f"best_fit on {Path(table).stem}: {taken:.0f} s, {peak:.0f} MB", flush=True)
 
 
 def write_table(name, n_rows, seed):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from breadth import MODULE
+from breadth import MODULE, write_table
 from contenders import chains, engine
 from measuring import REGEXP, command_cost, command_seconds
 from stacks import LIKE_LOSS, race
@@ -109,3 +109,10 @@ def whole_command(flags):
     peaks = [command_cost([*REGEXP, *words.split()], path)[1] for path in (flags.against, HERE)]
     _commands(words, flags, flags.rounds)
     print("  peak MB {:.0f} then {:.0f}".format(*peaks))
+
+
+def default_cv(flags):
+    print()
+    write_table("large.csv", 100_000, seed=0)
+    _commands("cv dataset=concrete", flags, flags.rounds)
+    _commands("cv dataset=large.csv", flags, 1)

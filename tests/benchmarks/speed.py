@@ -20,11 +20,13 @@ WITH_A_CHECKOUT = {
     "shapes": checkouts.shapes,
     "gradients": checkouts.gradients,
     "command": checkouts.whole_command,
+    "default-cv": checkouts.default_cv,
     "models": checkouts.models,
     "posterior": checkouts.posterior,
 }
 HEADLINES = ("jax", *WITH_A_CHECKOUT, "grid-search")
 PARTS = WITH_A_CHECKOUT | {
+    "best-fit": breadth.best_fit,
     "jax": stacks.against_jax,
     "engine": stacks.against_peers,
     "noise": stacks.with_noise,
