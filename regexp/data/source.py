@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,11 +133,12 @@ def _load(origin: Origin, dataset: Dataset, reading: Reading) -> Loaded:
     draft, timed = encoder.draft, reading.split_kind == "time"
     split_key, weights = draft.kept(draft.split_key), draft.kept(draft.weights)
     y, n_classes = draft.target.y[draft.rows], len(draft.target.classes)
+    plain_inputs = cache(encoder.plain_inputs)
     if reading.split_kind == "random" and weights is not None and tallies.are_counts(weights):
-        columns = [*encoder.plain_inputs(), *y.reshape(len(y), -1).T]
+        columns = [*plain_inputs(), *y.reshape(len(y), -1).T]
         if tallies.is_tally(columns, weights):
             return _unfolded(encoder, y, tallies.unfolding(weights))
-    units = _units(split_key, timed, lambda: number_copies(encoder.plain_inputs()))
+    units = _units(split_key, timed, lambda: number_copies(plain_inputs()))
     return Loaded(replace(_outline(y, n_classes, weights, units), timed=timed), encoder.fit)
 
 

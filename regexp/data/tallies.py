@@ -55,8 +55,9 @@ def is_tally(columns: Sequence[np.ndarray], counts: np.ndarray) -> bool:
     """
     n_cases = int(min(counts.sum(), MOST_ROWS + ALIKE * len(counts)))
     places = (np.arange(n_cases) + 0.5) * counts.sum() / n_cases
-    cases = [each[np.searchsorted(counts.cumsum(), places)] for each in columns]
-    n_own, n_by_chance = count_distinct(cases), count_distinct(shuffled(cases))
+    origins = np.searchsorted(counts.cumsum(), places)
+    n_own = count_distinct(each[origins] for each in columns)
+    n_by_chance = count_distinct(shuffled(each[origins] for each in columns))
     copies_are_chance = n_cases - n_by_chance >= (n_cases - n_own) / 2
     return copies_are_chance and max(n_by_chance, len(counts[counts > 0])) <= ALIKE * n_own
 
