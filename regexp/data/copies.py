@@ -27,13 +27,18 @@ def number_copies(inputs: Sequence[np.ndarray]) -> np.ndarray | None:
     if _are_all_different(inputs):
         return None
     units = pd.factorize(_hashes(inputs))[0]
-    n_rows, n_distinct = len(units), units.max() + 1
+    n_rows, n_distinct = len(units), int(units.max()) + 1
     if n_distinct == n_rows or n_distinct < min(FEWEST_DISTINCT, n_rows / 2):
         return None
-    by_chance = n_rows - count_distinct(shuffled(inputs))
+    by_chance = arise_by_chance(n_rows, n_distinct, count_distinct(shuffled(inputs)))
     # Shuffling a lone column changes nothing. Coarse, it has many rows for each value.
-    coarse = n_rows > 3 * n_distinct if len(inputs) == 1 else by_chance >= (n_rows - n_distinct) / 2
+    coarse = n_rows > 3 * n_distinct if len(inputs) == 1 else by_chance
     return None if coarse else _without_common_values(units)
+
+
+def arise_by_chance(n_rows: int, n_distinct: int, n_distinct_shuffled: int) -> bool:
+    """Whether shuffling leaves at least half as many copies."""
+    return n_rows - n_distinct_shuffled >= (n_rows - n_distinct) / 2
 
 
 def shuffled(columns: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

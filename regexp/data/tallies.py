@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regexp.data.columns.identifiers import is_whole
-from regexp.data.copies import count_distinct, shuffled
+from regexp.data.copies import arise_by_chance, count_distinct, shuffled
 from regexp.data.randomness import stream
 from regexp.data.tables import Table
 
@@ -58,7 +58,7 @@ def is_tally(columns: Sequence[np.ndarray], counts: np.ndarray) -> bool:
     origins = np.searchsorted(counts.cumsum(), places)
     n_own = count_distinct(each[origins] for each in columns)
     n_by_chance = count_distinct(shuffled(each[origins] for each in columns))
-    copies_are_chance = n_cases - n_by_chance >= (n_cases - n_own) / 2
+    copies_are_chance = arise_by_chance(n_cases, n_own, n_by_chance)
     return copies_are_chance and max(n_by_chance, len(counts[counts > 0])) <= ALIKE * n_own
 
 
