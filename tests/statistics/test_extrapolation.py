@@ -63,7 +63,8 @@ def test_the_vote_of_nearest_centres_errs_as_little_as_is_possible(n_inputs):
     least, error = norm.cdf(-1), norm.cdf(-1 / np.sqrt(1 + n_inputs / N))
     assert terms["error_bias"] == pytest.approx(least, abs=0.02)
     assert terms["error_net_variance"] == pytest.approx(error - least, rel=0.3)
-    assert terms["error_bias_se"] == pytest.approx(np.sqrt(error * (1 - error) / N), rel=1)
+    binomial_se = np.sqrt(error * (1 - error) / N)
+    assert 0.9 * binomial_se < terms["error_bias_se"] <= 2 * binomial_se
     assert abs(terms["error_net_variance"] - (error - least)) < 2 * terms["error_net_variance_se"]
 
 
