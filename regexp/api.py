@@ -17,6 +17,7 @@ from regexp.results.merged import Merged
 from regexp.results.stored import StoredRun
 from regexp.shell import call_text
 
+# These names stay quoted below, or `inspect.signature` would fail to find them.
 if TYPE_CHECKING:
     from torch import nn
 
@@ -54,7 +55,7 @@ class Run(StoredRun):
         except UserError:  # The notebook then shows the repr, which names the damage.
             return None
 
-    def _model(self, model: str | None) -> tuple[AnyPredictor, tables.Schema]:
+    def _model(self, model: str | None) -> tuple["AnyPredictor", tables.Schema]:  # noqa: UP037
         from regexp.saved_models import restore
 
         model = model or self.chosen_id()
@@ -96,7 +97,7 @@ class Run(StoredRun):
             columns["prediction"] = _thresholded(columns, schema, threshold)
         return columns.set_axis(frame.index)
 
-    def to_module(self, model: str | None = None) -> nn.Module:
+    def to_module(self, model: str | None = None) -> "nn.Module":  # noqa: UP037
         """A torch module from encoded inputs to predictions in the target's units, or logits."""
         return self._model(model)[0].to_module()
 

@@ -1,5 +1,6 @@
 """regexp from Python: frames in, and a run out."""
 
+import inspect
 from pathlib import Path
 
 import numpy as np
@@ -96,3 +97,9 @@ def test_a_threshold_moves_only_the_predicted_class(run, cli):
     assert "from 0 to 1" in cli("predict latest houses.csv --threshold 50")[2]
     with pytest.raises(UserError, match="needs two classes, and this model predicts numbers"):
         run(f"train {QUICK} resample=none", data=houses()).predict(table, threshold=0.5)
+
+
+def test_a_notebook_can_read_the_signature_of_every_method_of_a_run():
+    methods = inspect.getmembers(regexp.Run, inspect.isfunction)
+    signatures = {name: inspect.signature(method) for name, method in methods}
+    assert list(signatures["to_module"].parameters) == ["self", "model"]
